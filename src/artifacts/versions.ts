@@ -63,11 +63,14 @@ export function releaseOf(kubernetes: string): Release | undefined {
   };
 }
 
+// A numeric collator would take longer to set up than this whole module does.
+const sortable = (version: string) => version.replace(/\d+/g, (digits) => digits.padStart(4, '0'));
+
 /** The versions to offer, newest first: each line's latest patch, and those from `packages` or already run. */
 export const RELEASES: Release[] = [
   ...new Set([...LINES.map(({ minor, patch }) => `${minor}.${patch}`), ...FROM_PACKAGES, ...RUN]),
 ]
-  .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+  .sort((a, b) => (sortable(a) < sortable(b) ? 1 : -1))
   .flatMap((version) => releaseOf(version) ?? []);
 
 export const IMAGE_REGISTRY = 'registry.k8s.io';

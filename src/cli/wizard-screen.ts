@@ -43,7 +43,7 @@ export async function converse(initial: State): Promise<State> {
   stdout.write(OPEN);
   process.on('exit', close);
   const stopSaving = keepDraft(store);
-  const stopLooking = watchLookups(store);
+  let stopLooking: (() => void) | undefined;
   const stopProbing = watchHosts(store, async (options) =>
     (await import('../ssh/probe.ts')).probeHost(options),
   );
@@ -53,10 +53,12 @@ export async function converse(initial: State): Promise<State> {
     const { Wizard, measure } = await import('../../components/wizard/Wizard.tsx');
     page = () => measure({ columns: stdout.columns || 80, rows: stdout.rows || 24 }).body.rows - 1;
     app = render(createElement(Wizard, { store }), { exitOnCtrlC: false, patchConsole: false });
+    // Only now, so that no lookup holds up the first frame.
+    stopLooking = watchLookups(store);
     await Promise.race([ended, app.waitUntilExit()]);
     store.dispatch({ type: 'quit' });
   } finally {
-    stopLooking();
+    stopLooking?.();
     app?.unmount();
     process.off('exit', close);
     close();

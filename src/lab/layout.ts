@@ -50,3 +50,5 @@ export function labPaths(id: string) {
     disks: join(home, 'disks'),
   };
 }
+
+export const isRoot = (): boolean => process.getuid?.() === 0;

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Problem } from '../errors.ts';
 import { readIfPresent } from '../files.ts';
-import { SYSTEM_PATH } from './layout.ts';
-import { isRoot } from './sudo.ts';
+import { isRoot, SYSTEM_PATH } from './layout.ts';
 
 /** Each program that the lab runs outside its hosts, with its package in Debian and Ubuntu. */
 const PROGRAMS = {

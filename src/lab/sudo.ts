@@ -3,7 +3,7 @@ import { PassThrough } from 'node:stream';
 import { execa } from 'execa';
 import { rootCommand } from './entry.ts';
 import { labFault } from './fault.ts';
-import { STATE } from './layout.ts';
+import { isRoot, STATE } from './layout.ts';
 import { reply, toLine, type Order, type Reply } from './protocol.ts';
 
 const WHY = `The lab uses sudo once, for a supervisor that stays until \`slipway lab down\`.
@@ -13,8 +13,6 @@ Nothing on a host runs as your machine's root, and your network is left alone.
 `;
 
 const NEEDS_SUDO = 'Run `sudo -v` in this terminal and try again, or run the command as root.';
-
-export const isRoot = (): boolean => process.getuid?.() === 0;
 
 async function agreed(): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });

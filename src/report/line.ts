@@ -1,5 +1,7 @@
-import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
+import widthOf, { NARROW } from './width.ts';
+
+export { widthOf };
 
 /** What a piece of text means; the terminal may show it as a colour. Nothing depends on that. */
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'dim' | 'bold';
@@ -27,21 +29,17 @@ export function colouredText(line: Line): string {
   return line.map((span) => paint(textOf(span), toneOf(span))).join('');
 }
 
-// ASCII and the board's own symbols are a column each. Measuring by grapheme is far slower.
-const NARROW = /^[ -~·»›•…←→↑↓↻⊘─█░■✓✗\u2800-\u28ff]*$/;
-
-export const widthOf = (text: string): number => (NARROW.test(text) ? text.length : stringWidth(text));
 export const lineWidth = (line: Line): number => widthOf(plainText(line));
 export const pad = (text: string, width: number): string =>
   text + ' '.repeat(Math.max(0, width - widthOf(text)));
 
-const graphemes = new Intl.Segmenter();
+let graphemes: Intl.Segmenter | undefined;
 
 function cut(text: string, width: number): string {
   if (NARROW.test(text)) return text.slice(0, width);
   let kept = '';
   let used = 0;
-  for (const { segment } of graphemes.segment(text)) {
+  for (const { segment } of (graphemes ??= new Intl.Segmenter()).segment(text)) {
     used += widthOf(segment);
     if (used > width) break;
     kept += segment;

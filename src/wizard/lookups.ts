@@ -24,7 +24,8 @@ export function watchLookups(store: Store): () => void {
     };
     const timers = [
       setTimeout(
-        () => void run(abort.signal).then(finish, (error) => finish({ failure: problemOf(error) })),
+        () =>
+          void run(abort.signal).then(finish, async (error) => finish({ failure: await problemOf(error) })),
         PAUSE_MS,
       ),
       setTimeout(() => finish({ failure: late }), PATIENCE_S * 1000),

@@ -1,4 +1,3 @@
-import { describe, diagnoseError } from '../diagnose/index.ts';
 import type { ProbeOptions, ProbeResult } from '../ssh/probe.ts';
 import { isOwn } from './answers.ts';
 import type { Entry } from './host-list.ts';
@@ -10,11 +9,14 @@ const AT_ONCE = 8;
 
 type UnknownKey = Extract<Probe, { status: 'unknown-key' }>;
 
-function probeOf(result: ProbeResult, host: Entry): Probe {
+// Loaded on use, so that the first frame does not wait for it.
+const catalogue = () => import('../diagnose/index.ts');
+
+async function probeOf(result: ProbeResult, host: Entry): Promise<Probe> {
   if (result.status !== 'failed') return result;
   const { id, message, clues } = result.fault;
   const known = { host: host.name ?? host.address, address: host.address, ...clues };
-  return { status: 'failed', diagnosis: describe(id, message, known) };
+  return { status: 'failed', diagnosis: (await catalogue()).describe(id, message, known) };
 }
 
 /** Tries SSH to each listed host that has no result yet, and records trusted keys. Returns what stops it. */
@@ -45,7 +47,10 @@ export function watchHosts(store: Store, probeHost: (options: ProbeOptions) => P
       const target = { name, address, user, port };
       return probeOf(await probeHost({ dir: context.dir, ssh: {}, ...login, host: target, signal }), host);
     } catch (error) {
-      return { status: 'failed', diagnosis: diagnoseError(error, { host: name, address }) };
+      return {
+        status: 'failed',
+        diagnosis: (await catalogue()).diagnoseError(error, { host: name, address }),
+      };
     }
   }
 

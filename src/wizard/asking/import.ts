@@ -64,7 +64,7 @@ export const IMPORT_QUESTIONS: Question[] = [
     lookup: (given) => ({
       key: valueOf('importPath', given),
       doing: 'Reading',
-      run: async () => ({ choices: await nearby(given.context.dir), ...(await tryImport(given).catch((error: unknown) => ({ problems: [problemOf(error)] }))) }),
+      run: async () => ({ choices: await nearby(given.context.dir), ...(await tryImport(given).catch(async (error: unknown) => ({ problems: [await problemOf(error)] }))) }),
     }),
     verdict: (_, { problems, failure }) => problems?.[0] ?? failure,
   },
