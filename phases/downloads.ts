@@ -28,6 +28,12 @@ export function imagesOf({ config }: Install, host: Host): ImageName[] {
   ];
 }
 
+/** Each host starts at another place in its list, so that the bastion seeds many at once, each on its own login. */
+export function staggered<T>({ model }: Install, host: Host, list: T[]): T[] {
+  const start = Math.max(0, model.nodes.indexOf(host)) % list.length;
+  return [...list.slice(start), ...list.slice(0, start)];
+}
+
 export const fetching = ({ signal, progress, log }: StepContext): FetchOptions => ({
   signal,
   onProgress: progress,

@@ -2,45 +2,46 @@ import type { Image } from '../../src/artifacts/types.ts';
 import type { Install } from '../../src/cluster/install.ts';
 import type { Host } from '../../src/cluster/model.ts';
 import type { Action, StepContext } from '../../src/engine/types.ts';
+import { fetchFrom, type Depot } from '../../src/host/depot.ts';
+import { STATE } from '../../src/host/paths.ts';
 import { upload } from '../../src/host/programs.ts';
-import { sh } from '../../src/host/script.ts';
-import { fetching, imagesOf } from '../downloads.ts';
+import { sh, type Script } from '../../src/host/script.ts';
+import { BASTION_ALONE, type Carrier, type Parcel } from '../../src/host/supply.ts';
+import { fetching, imagesOf, staggered } from '../downloads.ts';
 import { runtimeOf } from './containerd.ts';
 
 export const PINNED = 'io.cri-containerd.pinned=pinned';
 
 /** Images are pinned, since the kubelet would collect one that it could not pull again. */
-function loadStep(
-  install: Install,
-  host: Host,
-  title: string,
-  fetch: (context: StepContext) => Promise<Image[]>,
-): Action {
-  const machine = install.machine(host);
-  const { ctr, socket } = runtimeOf(install.facts(host));
-  let absent: Image[] = [];
+function parcelOf(install: Install, host: Host, image: Image): Parcel {
+  const { ctr } = runtimeOf(install.facts(host));
+  const { ref, sha256 } = image;
+  const label = ref.replace(/.*\/|[:@].*/g, '');
+  // The label comes last, so it also shows that the import ran to its end.
+  const load = (file: Script) => sh`
+    ${ctr} images import ${file} >/dev/null
+    ${ctr} images label ${ref} ${PINNED} >/dev/null`;
+  const archive = sh`"$archive"`;
+  const byFile = (bring: Script, own?: Depot) => sh`
+    mkdir -p ${STATE}/incoming
+    archive=$(mktemp ${STATE}/incoming/XXXXXX)
+    trap 'rm -f "$archive"' EXIT
+    trap 'exit 1' HUP PIPE TERM
+    ${bring}
+    ${load(archive)}
+    ${own && sh`chmod 644 ${archive}; mv -f ${archive} ${`${own.folder}/${sha256}`} 2>/dev/null || true`}`;
   return {
-    title,
-    async check(context) {
-      absent = [];
-      for (const image of await fetch(context)) {
-        const listing = await machine.read(
-          context,
-          sh`[ ! -S ${socket} ] || ${ctr} images ls ${`name=="${image.ref}"`}`,
-        );
-        if (!listing.includes(` ${image.digest}`) || !listing.includes(PINNED)) absent.push(image);
-      }
-      return absent.map(({ ref }) => `load ${ref}`).join('\n') || true;
-    },
-    async apply(context) {
-      for (const image of absent) {
-        // The label comes last, so it also shows that the import ran to its end.
-        const script = sh`
-          ${ctr} images import - >/dev/null
-          ${ctr} images label ${image.ref} ${PINNED} >/dev/null`;
-        await upload(machine, context, image.ref.replace(/.*\/|[:@].*/g, ''), image, script);
-      }
-    },
+    key: sha256,
+    label,
+    push: (context, own) =>
+      upload(
+        install.machine(host),
+        context,
+        label,
+        image,
+        own ? byFile(sh`cat >${archive}`, own) : load(sh`-`),
+      ),
+    pull: (depot, own) => byFile(fetchFrom(depot, [{ sha256, into: archive }]), own),
   };
 }
 
@@ -48,15 +49,44 @@ export function imageSteps(install: Install, host: Host): Action[] {
   const { artifacts } = install;
   const { bundle } = artifacts;
   const arch = install.arch(host);
-  const own = imagesOf(install, host).map((name) =>
-    loadStep(install, host, `Load the ${name} image`, async (context) => [
+  const machine = install.machine(host);
+  const { ctr, socket } = runtimeOf(install.facts(host));
+  // One listing serves these steps, which follow each other. Only an image that is tried again needs another.
+  let listing: string[] | undefined;
+
+  function loadStep(
+    title: string,
+    carrier: Carrier,
+    fetch: (context: StepContext) => Promise<Image[]>,
+  ): Action {
+    let absent: Image[] = [];
+    return {
+      title,
+      async check(context) {
+        if (absent.length > 0) listing = undefined;
+        listing ??= (await machine.read(context, sh`[ ! -S ${socket} ] || ${ctr} images ls`)).split('\n');
+        absent = (await fetch(context)).filter(({ ref, digest }) => {
+          const line = listing?.find((one) => one.startsWith(`${ref} `)) ?? '';
+          return !line.includes(` ${digest}`) || !line.includes(PINNED);
+        });
+        return absent.map(({ ref }) => `load ${ref}`).join('\n') || true;
+      },
+      async apply(context) {
+        for (const image of absent) await carrier.deliver(context, parcelOf(install, host, image));
+      },
+    };
+  }
+
+  const own = staggered(install, host, imagesOf(install, host)).map((name) =>
+    loadStep(`Load the ${name} image`, install.carrier(host), async (context) => [
       await artifacts.image(name, arch, fetching(context)),
     ]),
   );
   if (!bundle || !host.node) return own;
+  // These may be private, and peers send in the clear.
   return [
     ...own,
-    loadStep(install, host, "Load the add-ons' images", (context) =>
+    loadStep("Load the add-ons' images", BASTION_ALONE, (context) =>
       bundle.addonImages(arch, fetching(context)),
     ),
   ];

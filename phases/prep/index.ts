@@ -4,7 +4,7 @@ import { has, type Host } from '../../src/cluster/model.ts';
 import type { Action } from '../../src/engine/types.ts';
 import { LOCAL_VOLUMES } from '../../src/host/paths.ts';
 import { programStep } from '../../src/host/programs.ts';
-import { fetching, programsOf } from '../downloads.ts';
+import { fetching, programsOf, staggered } from '../downloads.ts';
 import { volumeNumbers } from '../hosted/storage.ts';
 import { NFS_UNIT, stopNfsStep } from '../nfs.ts';
 import { across, on, when, type HostPhase } from '../phase.ts';
@@ -25,6 +25,7 @@ export const installProgram = (install: Install, host: Host, name: ProgramName):
     name,
     (context) => install.artifacts.program(name, install.arch(host), fetching(context)),
     runtimeOf(install.facts(host)).place,
+    install.carrier(host),
   );
 
 export const prep: HostPhase = {
@@ -47,7 +48,7 @@ export const prep: HostPhase = {
       ...when(!facts.container, () => timeStep(install, host)),
       ...when(facts.firewall, () => firewallStep(install, host)),
       ...when(facts.os.family === 'rhel' && (host.node || has(host, 'lb')), () => selinuxStep(install, host)),
-      ...programsOf(host).map((name) => installProgram(install, host, name)),
+      ...staggered(install, host, programsOf(host)).map((name) => installProgram(install, host, name)),
       ...when(host.node, () => [
         ...kernelSteps(install, host),
         apiProxyStep(install, host),

@@ -7,15 +7,13 @@ import { when } from '../phase.ts';
 import { ingressWaits } from './ingress.ts';
 import { registrySteps } from './registries.ts';
 import { oidcWait, rolesStep } from './sign-in.ts';
-import { storageTestStep } from './storage.ts';
 
 /** The proofs of the optional parts, spread over the hosts so that they run side by side. */
 export function hostedProofs(install: Install, host: Host): Step[] {
-  const { workers, storage, leader } = install.model;
+  const { workers, leader } = install.model;
   const { oidc, grants } = install.config.signIn;
   const testers = workers.filter(install.reached);
   return [
-    ...when(host === testers.at(-1) && storage !== 'none', () => storageTestStep(install, host)),
     ...when(host === testers[0], () => registrySteps(install, host)),
     ...when<Step>(has(host, 'master'), () => [
       ...when(publicCertOf(install), () => ({ ...sniWait(install, host), independent: true })),

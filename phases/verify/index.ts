@@ -9,6 +9,7 @@ import { endpointWait } from './endpoint.ts';
 import { hostedProofs } from './hosted.ts';
 import { overlayWait, type Pairing } from './overlay.ts';
 import { podTestStep } from './pods.ts';
+import { storageTestStep } from './storage.ts';
 
 const strangersStep = (install: Install): Action =>
   inspection('Compare the nodes with cluster.yaml', async (context) => {
@@ -41,7 +42,7 @@ export const verify: HostPhase = {
     { phase: 'addons', settled: true },
   ],
   steps(install, host) {
-    const { nodes, masters, podNetwork } = install.model;
+    const { nodes, masters, workers, storage, podNetwork } = install.model;
     // With no overlay of ours to try the others by, a master is the partner most likely to be up.
     const pairing: Pairing = {
       partner:
@@ -54,6 +55,10 @@ export const verify: HostPhase = {
       ]),
       readyWait(install, host),
       ...when(nodes.length > 1 && !podNetwork, () => overlayWait(install, host, pairing)),
+      ...when(host === workers.findLast(install.reached) && storage !== 'none', () => ({
+        ...storageTestStep(install, host),
+        alongside: true,
+      })),
       podTestStep(install, host, pairing),
       ...hostedProofs(install, host),
     ];

@@ -1,40 +1,15 @@
-import { imageRef } from '../../src/artifacts/versions.ts';
 import type { Install } from '../../src/cluster/install.ts';
-import { CLUSTER_DOMAIN, type Host } from '../../src/cluster/model.ts';
+import type { Host } from '../../src/cluster/model.ts';
 import type { Action, StepContext, Wait } from '../../src/engine/types.ts';
 import { Fault } from '../../src/errors.ts';
-import { sha256 } from '../../src/host/files.ts';
 import { podState, podTrouble } from '../../src/kube/pods.ts';
 import { isReady, ref, SYSTEM, type Manifest, type Pod } from '../../src/kube/types.ts';
 import type { Pairing } from './overlay.ts';
-import { removeTrial, trialMetadata, trialName, trialPod, trialStep } from './trial.ts';
+import { PASSED, TestPods, type PodTest } from './test-pods.ts';
+import { trialStep } from './trial.ts';
 
-const PORT = 8080;
 /** With both pods running, this is ample for DNS and kube-proxy to catch up. */
 const PATIENCE_MS = 45_000;
-const PASSED = 'fetched the page';
-
-// The page fills several packets, so that a wrong MTU shows.
-const SERVE = `seq 20000 >/tmp/page && echo "$0" >>/tmp/page && exec httpd -f -p ${PORT} -h /tmp`;
-const FETCH = `until timeout 3 wget -q -O /tmp/page "$1" && grep -qx "$0" /tmp/page; do sleep 0.3; done; echo ${PASSED}`;
-
-function testObjects(install: Install, host: Host, partner: Host, id: string) {
-  const name = trialName(id);
-  const pod = (role: string, node: Host, ...command: string[]): Manifest => {
-    const image = imageRef('busybox', install.release);
-    const containers = [{ name: role, image, command: ['sh', '-c', ...command] }];
-    const { labels, ...rest } = trialMetadata(id, `${name}-${role}`);
-    const metadata = { ...rest, labels: { ...labels, [role]: name } };
-    return { ...trialPod(id, { nodeName: node.nodeName, containers }), metadata };
-  };
-  const url = `http://${name}.${SYSTEM}.svc.${CLUSTER_DOMAIN}.:${PORT}/page`;
-  const spec = { selector: { server: name }, ports: [{ port: PORT }], publishNotReadyAddresses: true };
-  return {
-    service: { apiVersion: 'v1', kind: 'Service', metadata: trialMetadata(id, name), spec },
-    server: pod('server', partner, SERVE, name),
-    client: pod('client', host, FETCH, name, url),
-  };
-}
 
 async function hasEndpoints(
   install: Install,
@@ -49,12 +24,7 @@ async function hasEndpoints(
   return slices.some(({ endpoints }) => endpoints?.length);
 }
 
-function fetchWait(
-  install: Install,
-  host: Host,
-  partner: Host,
-  { service, server, client }: ReturnType<typeof testObjects>,
-): Wait {
+function fetchWait(install: Install, host: Host, partner: Host, { service, server, client }: PodTest): Wait {
   const pods = (context: StepContext) =>
     Promise.all([server, client].map((pod) => install.api(context).get<Pod>(pod)));
   let running: number | undefined;
@@ -63,7 +33,7 @@ function fetchWait(
     seconds: 150,
     async check(context) {
       const found = await pods(context);
-      const late = found.find((pod) => pod && !isReady(pod) && pod.status.phase !== 'Succeeded');
+      const late = found.find((pod) => pod && !isReady(pod));
       if (late) return podState(late);
       // Reading a log also proves the way from the API server to the kubelet.
       const log = (await install.api(context).logs(client)).trim();
@@ -89,17 +59,15 @@ function fetchWait(
   };
 }
 
+const testPods = new WeakMap<Install, TestPods>();
+
 export function podTestStep(install: Install, host: Host, pairing: Pairing): Action {
-  const id = sha256(host.nodeName).slice(0, 10);
-  return trialStep("Reach a pod through a Service's name", async (context) => {
-    const objects = testObjects(install, host, pairing.partner, id);
-    try {
-      for (const object of Object.values(objects)) await install.api(context).apply(object);
-      await context.until(fetchWait(install, host, pairing.partner, objects));
-    } finally {
-      await Promise.all(
-        ['Pod', 'Service'].map((kind) => removeTrial(install, id, kind).catch(() => undefined)),
-      );
-    }
-  });
+  const pods = testPods.get(install) ?? new TestPods(install);
+  testPods.set(install, pods);
+  pods.expect(host);
+  return trialStep("Reach a pod through a Service's name", (context) =>
+    pods.during(host, pairing.partner, context.signal, (test) =>
+      context.until(fetchWait(install, host, pairing.partner, test)),
+    ),
+  );
 }

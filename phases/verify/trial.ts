@@ -3,7 +3,7 @@ import type { Install } from '../../src/cluster/install.ts';
 import type { Action, StepContext } from '../../src/engine/types.ts';
 import { ref, SYSTEM, type Manifest } from '../../src/kube/types.ts';
 
-const TRIAL = 'slipway.io/trial';
+export const TRIAL = 'slipway.io/trial';
 
 export const trialName = (id: string) => `slipway-verify-${id}-${randomBytes(4).toString('hex')}`;
 export const trialMetadata = (id: string, name: string) => ({

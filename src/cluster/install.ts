@@ -4,8 +4,10 @@ import { releaseOf, type Release } from '../artifacts/versions.ts';
 import { isIPv4 } from '../config/addresses.ts';
 import type { ClusterConfig } from '../config/schema.ts';
 import type { Fault } from '../errors.ts';
+import { openDepot } from '../host/depot.ts';
 import { ETCD_MEMBER, type Facts } from '../host/facts.ts';
 import type { Marker } from '../host/marker.ts';
+import { BASTION_ALONE, Supply, type Carrier } from '../host/supply.ts';
 import { fingerprint, type KeyPair } from '../pki/certificates.ts';
 import type { Keys } from '../pki/keys.ts';
 import type { SshFleet } from '../ssh/fleet.ts';
@@ -56,6 +58,7 @@ export class Install extends Cluster {
   readonly locks = new Map<string, () => Promise<void>>();
   /** The masters that another run holds. */
   readonly lockedOut = new Map<string, Fault>();
+  private readonly supply = new Supply();
   apiNameResolves = false;
 
   constructor(
@@ -91,6 +94,18 @@ export class Install extends Cluster {
 
   allAddresses = (): string[] => this.model.hosts.map(this.address).filter(isIPv4);
 
+  /** How programs and images get to the host. */
+  carrier(host: Host): Carrier {
+    if (this.config.artifacts.peers === false || this.model.hosts.length < 2) return BASTION_ALONE;
+    const machine = this.machine(host);
+    const open = () => openDepot(machine, { address: this.address(host), port: PORTS.depot });
+    const peer = { machine, open, urgent: host.critical };
+    return {
+      holds: (key, pieces) => this.supply.holds(peer, key, pieces),
+      deliver: (context, parcel) => this.supply.deliver(context, peer, parcel),
+    };
+  }
+
   podMtu(host: Host): number {
     const link = this.facts(host).addresses.find(({ ip }) => ip === this.address(host));
     return this.config.network.mtu ?? (link?.mtu ?? 1500) - OVERLAY_BYTES;
@@ -121,6 +136,7 @@ export class Install extends Cluster {
   }
 
   override async close(): Promise<void> {
+    await this.supply.close();
     await Promise.all([...this.locks.values()].map((release) => release()));
     await super.close();
   }

@@ -11,6 +11,8 @@ export const PORTS = {
   etcdClient: 2379,
   etcdPeer: 2380,
   kubelet: 10250,
+  /** While hosts hand programs and images on to each other. */
+  depot: 10251,
   controllerManager: 10257,
   scheduler: 10259,
   vxlan: 4789,

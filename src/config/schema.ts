@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import * as field from './fields.ts';
-import { asNumber, choice, list, optional } from './kinds.ts';
+import { asNumber, choice, flag, list, optional } from './kinds.ts';
 import { LIMITS } from './limits.ts';
 import { withEtcd } from './roles.ts';
 import { addonSettings } from './sections/addons.ts';
@@ -41,6 +41,7 @@ const artifacts = z.strictObject({
   url: optional(field.mirrorUrl, 'The base URL of the mirror of release files.'),
   registry: optional(field.registry, 'The registry that mirrors the images.'),
   ca: optional(field.path, 'A PEM file of more CAs to trust for downloads.'),
+  peers: optional(flag, 'Unless false, hosts fetch programs and images from hosts that have them.'),
 });
 
 const api = z.strictObject({

@@ -1,5 +1,5 @@
 import { Fault } from '../errors.ts';
-import { delayAfter, triesWithin } from './backoff.ts';
+import { POLLING, RETRYING, triesWithin } from './backoff.ts';
 import type { Diagnosis, EventBody, Where } from './events.ts';
 import { Hopeless, StepFailure } from './types.ts';
 import type { Doctor, Step, StepContext, Wait } from './types.ts';
@@ -23,7 +23,7 @@ const lastLine = (text: string) => text.trim().split('\n').at(-1) ?? '';
 const tail = (text: string) => text.trim().split('\n').slice(-8).join('\n');
 
 async function again(env: Attempts, step: Step, attempt: number, of: number, reason: string): Promise<void> {
-  const nextMs = delayAfter(attempt);
+  const nextMs = ('seconds' in step ? POLLING : RETRYING)(attempt);
   env.emit({ type: 'retry', ...env.where, step: step.title, attempt, of, nextMs, reason: lastLine(reason) });
   await env.pause(nextMs);
 }
@@ -76,7 +76,8 @@ export async function persist<T>(env: Attempts, step: Step, work: () => Promise<
       const log = error instanceof Fault ? '' : await lookBehind(env, step, started);
       const patience = diagnosis.kind === 'transient' ? env.doctor.patience(diagnosis) : 0;
       if (diagnosis.kind === 'unknown') unknowns += 1;
-      const of = diagnosis.kind === 'unknown' ? attempt + UNKNOWN_TRIES - unknowns : triesWithin(patience);
+      const of =
+        diagnosis.kind === 'unknown' ? attempt + UNKNOWN_TRIES - unknowns : triesWithin(patience, RETRYING);
       if (attempt >= of || (patience > 0 && secondsSince(failingSince) >= patience)) {
         throw new StepFailure(step.title, withLog(diagnosis, log));
       }
@@ -88,7 +89,7 @@ export async function persist<T>(env: Attempts, step: Step, work: () => Promise<
 /** Polls until the check holds, the deadline passes, or something shows that it never will hold. */
 export async function poll(env: Attempts, wait: Wait): Promise<void> {
   const started = performance.now();
-  const of = triesWithin(wait.seconds);
+  const of = triesWithin(wait.seconds, POLLING);
   let looked = started;
   let failingSince: number | undefined;
   for (let attempt = 1; ; attempt += 1) {

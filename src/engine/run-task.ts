@@ -103,9 +103,9 @@ export async function runTask(plan: RunPlan, task: Task, environment: TaskEnviro
     fail('Work out the steps', error);
   }
 
-  for (const step of steps) {
+  async function passes(step: Step): Promise<boolean> {
     environment.signal.throwIfAborted();
-    if (dry && ('seconds' in step || step.transient || !step.apply)) continue;
+    if (dry && ('seconds' in step || step.transient || !step.apply)) return true;
     const started = performance.now();
     const report = (result: StepOutcome) => {
       const seconds = Math.round(performance.now() - started) / 1000;
@@ -116,13 +116,26 @@ export async function runTask(plan: RunPlan, task: Task, environment: TaskEnviro
       const result = await (dry ? preview(env, step, outcome.hypothetical) : perform(env, step));
       outcome.hypothetical ||= result.status === 'planned';
       report(result);
+      return true;
     } catch (error) {
       environment.signal.throwIfAborted();
       report({ status: 'failed' });
       fail(step.title, error, step);
       if (!dry) await retreat(env, step);
-      if (!step.independent) break;
+      return false;
     }
   }
+
+  const aside: Promise<unknown>[] = [];
+  try {
+    for (const step of steps) {
+      // Such a step rejects only when the run is stopped, which is thrown below.
+      if (step.alongside) aside.push(passes(step).catch(() => undefined));
+      else if (!(await passes(step)) && !step.independent) break;
+    }
+  } finally {
+    await Promise.all(aside);
+  }
+  if (aside.length > 0) environment.signal.throwIfAborted();
   return outcome;
 }

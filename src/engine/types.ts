@@ -31,6 +31,8 @@ interface StepBase {
   retreat?: (context: StepContext) => Promise<void>;
   /** The task goes on to its next step even if this one fails, so that all faults show at once. */
   independent?: boolean;
+  /** The next steps start without waiting for it, and go on if it fails. */
+  alongside?: boolean;
 }
 
 export interface Action extends StepBase {

@@ -22,6 +22,7 @@ export class Machine {
   attempt(caller: Caller, script: Script, options: Options = {}): Promise<RunResult> {
     return this.remote.run(['sh', '-c', PRELUDE + script.text], {
       root: true,
+      kept: true,
       signal: caller.signal,
       ...options,
     });

@@ -1,13 +1,17 @@
 import { createReadStream } from 'node:fs';
+import { basename, dirname } from 'node:path/posix';
 import { Readable } from 'node:stream';
 import type { Program, Stored } from '../artifacts/types.ts';
 import type { Action, StepContext } from '../engine/types.ts';
+import { fetchFrom } from './depot.ts';
 import { listFiles, parseListing } from './files.ts';
 import type { Machine } from './machine.ts';
 import { STATE } from './paths.ts';
 import { sh, type Script } from './script.ts';
+import { BASTION_ALONE } from './supply.ts';
 
 const UPLOAD_TIMEOUT_MS = 3_600_000;
+const CHUNK_BYTES = 192 * 1024;
 
 /** Streams a file of the store into a script's stdin, with a progress bar. */
 export async function upload(
@@ -19,7 +23,7 @@ export async function upload(
 ) {
   async function* counted() {
     let done = 0;
-    for await (const chunk of createReadStream(file.path)) {
+    for await (const chunk of createReadStream(file.path, { highWaterMark: CHUNK_BYTES })) {
       yield chunk as Buffer;
       context.progress(label, (done += (chunk as Buffer).length), file.size);
     }
@@ -38,39 +42,50 @@ export function programStep(
   name: string,
   fetch: (context: StepContext) => Promise<Program>,
   place = (path: string) => path,
+  carrier = BASTION_ALONE,
 ): Action {
+  const piecesOf = ({ files }: Program) => files.map(({ path, sha256 }) => ({ path: place(path), sha256 }));
   return {
     title: `Install ${name}`,
     async check(context) {
-      const { files, version } = await fetch(context);
-      const found = parseListing(
-        await machine.read(context, listFiles(files.map(({ path }) => place(path)))),
-      );
-      const right = files.every(({ path, sha256 }) => {
-        const file = found.get(place(path));
+      const program = await fetch(context);
+      const pieces = piecesOf(program);
+      const found = parseListing(await machine.read(context, listFiles(pieces.map(({ path }) => path))));
+      const right = pieces.every(({ path, sha256 }) => {
+        const file = found.get(path);
         return file?.sum === sha256 && file.mode === '755';
       });
-      return right || `${found.size > 0 ? 'replace with' : 'install'} ${name} ${version}`;
+      if (right) carrier.holds(program.sha256, pieces);
+      return right || `${found.size > 0 ? 'replace with' : 'install'} ${name} ${program.version}`;
     },
     async apply(context) {
       const program = await fetch(context);
+      const staged = program.files.map((file) => ({ ...file, into: sh`"$stage"/${basename(file.path)}` }));
       // Moved twice: the first may copy across file systems, the second is atomic and spares a running program.
-      const moves = program.files.map(({ path }) => {
+      const moves = staged.map(({ path, into }) => {
         const target = place(path);
         return sh`
-          mkdir -p "$(dirname ${target})"
-          mv -f "$stage"${path} ${target}.new
+          mkdir -p ${dirname(target)}
+          mv -f ${into} ${target}.new
           mv -f ${target}.new ${target}
           ! command -v restorecon >/dev/null || restorecon ${target}`;
       });
-      const script = sh`
+      const from = (bring: Script) => sh`
         mkdir -p ${STATE}/incoming
         stage=$(mktemp -d ${STATE}/incoming/XXXXXX)
         trap 'rm -rf "$stage"' EXIT
         trap 'exit 1' HUP PIPE TERM
-        tar -xz --no-same-owner -C "$stage"
+        ${bring}
+        chmod 755 "$stage"/*
         ${moves}`;
-      await upload(machine, context, name, program, script);
+      const unpack = sh`tar -xz --no-same-owner --transform 's,.*/,,' -C "$stage"`;
+      await carrier.deliver(context, {
+        key: program.sha256,
+        label: name,
+        pieces: piecesOf(program),
+        push: (context) => upload(machine, context, name, program, from(unpack)),
+        pull: (depot) => from(fetchFrom(depot, staged)),
+      });
     },
   };
 }

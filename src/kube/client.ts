@@ -31,6 +31,8 @@ export function tlsTarget(name: string): ConnectionOptions {
 export class TunnelClient {
   private readonly agent = new Agent({ keepAlive: true, maxSockets: 8 });
 
+  private answeredAt = 0;
+
   constructor(private readonly server: Server) {
     const { open, name, ca, identity } = server;
     // As kubectl does, it takes an intermediate CA as an anchor.
@@ -45,24 +47,28 @@ export class TunnelClient {
   }
 
   call(path: string, { method = 'GET', body, contentType = 'application/json', signal }: Call = {}) {
-    const timeout = AbortSignal.timeout(TIMEOUT_MS);
     return new Promise<{ status: number; body: string }>((resolve, reject) => {
       const headers = body === undefined ? {} : { 'content-type': contentType };
       const outgoing = request(
         { host: this.server.name, path, method, headers, agent: this.agent },
         (response) => {
+          this.answeredAt = performance.now();
           text(response).then((data) => resolve({ status: response.statusCode ?? 0, body: data }), reject);
         },
       );
       // A request still waiting for its tunnel ignores destroy(), so the promise is settled here.
       const giveUp = () => {
+        clearTimeout(timer);
         reject(new Error(`no answer within ${TIMEOUT_MS / 1000} s`));
         outgoing.destroy();
       };
-      timeout.addEventListener('abort', giveUp);
+      // Time in a queue that moves is not the server's silence: hundreds of hosts share these connections.
+      const queued = () => !outgoing.socket && performance.now() - this.answeredAt < TIMEOUT_MS;
+      const timer: NodeJS.Timeout = setTimeout(() => (queued() ? timer.refresh() : giveUp()), TIMEOUT_MS);
+      outgoing.once('socket', () => timer.refresh());
       signal?.addEventListener('abort', giveUp);
       outgoing.on('close', () => {
-        timeout.removeEventListener('abort', giveUp);
+        clearTimeout(timer);
         signal?.removeEventListener('abort', giveUp);
       });
       outgoing.on('error', reject).end(body === undefined ? undefined : JSON.stringify(body));

@@ -4,6 +4,7 @@ import type { KubeApi } from './api.ts';
 import type { Manifest } from './types.ts';
 
 const DIGEST = 'slipway.io/digest';
+const WORKLOADS = ['DaemonSet', 'Deployment'];
 
 export const digestOf = (value: unknown) =>
   createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);
@@ -62,7 +63,11 @@ export function objectsStep(
       );
     },
     async apply(context) {
-      for (const object of stale) await api(context).apply(object);
+      // Workloads come last, or their first pods would lack an account or a volume, and back off.
+      for (const late of [false, true]) {
+        const batch = stale.filter(({ kind }) => WORKLOADS.includes(kind) === late);
+        await Promise.all(batch.map((object) => api(context).apply(object)));
+      }
     },
   };
 }

@@ -3,36 +3,58 @@ import { finished } from 'node:stream/promises';
 import { Fault } from '../errors.ts';
 import { inTime, type Connections } from './connections.ts';
 import { cluesOf, type Endpoint } from './endpoint.ts';
-import { BOOTING, ChannelRefused, unanswered } from './faults.ts';
+import { BOOTING, ChannelRefused, connectionLost, unanswered } from './faults.ts';
+import { fitsShell, KeptShell } from './kept-shell.ts';
 import { killCommand, launch, NotStarted, type Elevation, type Launch } from './launch.ts';
 import { unlessAborted, type Link } from './link.ts';
 import { MAX_OUTPUT_BYTES, Output } from './output.ts';
+import { RELAY, relayed } from './relay.ts';
 import { Slots } from './slots.ts';
 import { Sudo } from './sudo.ts';
-import { Tunnel } from './tunnel.ts';
 import type { Remote, RunOptions, RunResult } from './types.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const KILL_TIMEOUT_MS = 5000;
 
-// bash cannot half-close a socket, so the answer gets a few seconds once our side has ended.
-const RELAY = `exec 3<>"/dev/tcp/$1/$2" 4<&0 || exit
-echo open >&2
-cat <&3 & down=$!
-{ cat <&4 >&3; sleep 3; kill $down; } >/dev/null 2>&1 & up=$!
-wait $down; kill $up`;
+interface Limits {
+  signal?: AbortSignal;
+  timeoutMs: number;
+  late: () => Fault;
+}
+
+interface Clock {
+  /** Fires when the caller aborts or the time is up. */
+  signal: AbortSignal;
+  stop: () => void;
+}
+
+function startClock(limits?: Limits): Clock {
+  const control = new AbortController();
+  const abort = () => control.abort(limits?.signal?.reason);
+  const timer =
+    limits && setTimeout(() => control.abort(limits.late()), Math.min(limits.timeoutMs, 2 ** 31 - 1));
+  limits?.signal?.addEventListener('abort', abort);
+  const stop = () => {
+    clearTimeout(timer);
+    limits?.signal?.removeEventListener('abort', abort);
+  };
+  return { signal: control.signal, stop };
+}
 
 interface Running {
   command: Launch;
-  /** Fires when the caller aborts or the time is up. */
-  signal: AbortSignal;
+  clock: Clock;
+  /** Set if the command is a shell that takes further commands. */
+  shell?: KeptShell;
   /** Frees the session; `kill` first ends the command on the host. */
   finish(kill: boolean): Promise<void>;
 }
 
 export class SshRemote implements Remote {
   readonly sudo: Sudo;
-  private readonly slots = new Slots();
+  /** Root's shells that wait for a command. They give way to whatever else needs a session. */
+  private readonly idle: Running[] = [];
+  private readonly slots = new Slots(() => void this.idle.shift()?.finish(false));
   /** For ending commands when the host has no session left to do it in. */
   private readonly spare = new Slots();
   private forwards = true;
@@ -68,29 +90,49 @@ export class SshRemote implements Remote {
       };
       const late = () => fault('command-timeout', `did not finish in ${timeoutMs / 1000} s`);
       const endless = () => fault('command-output-endless', `printed over ${MAX_OUTPUT_BYTES >> 20} MiB`);
-      const start = (elevation: Elevation) => this.start(argv, elevation, { signal, timeoutMs, late });
-      const starting =
-        options.root && endpoint.user !== 'root' ? this.sudo.elevate(endpoint, start) : start(undefined);
-      running = await unlessAborted(starting, signal).catch((error: unknown) => {
-        void starting.then((abandoned) => abandoned.finish(true)).catch(() => undefined);
-        throw this.explain(endpoint, error);
-      });
+      const limits = { signal, timeoutMs, late };
+      const kept = options.root && options.kept && fitsShell(stdin);
+      signal?.throwIfAborted();
+      running = (kept && this.reuse(limits)) || undefined;
+      running ??= await this.begin(endpoint, kept ? ['/bin/sh', '-s'] : argv, limits, options.root);
 
-      const { command } = running;
-      if (source) source.pipe(command.stdin);
-      else command.stdin.end(stdin);
+      let command: Pick<Launch, 'stdout' | 'stderr' | 'exit'> = running.command;
+      if (kept) {
+        running.shell ??= new KeptShell(running.command, () => connectionLost(endpoint, 'its shell ended'));
+        command = running.shell.run(argv, stdin);
+      } else if (source) source.pipe(running.command.stdin);
+      else running.command.stdin.end(stdin);
       const all = Promise.all([
         command.exit,
         output.read(command.stdout, endless),
         output.read(command.stderr, endless),
       ]);
-      const [code, stdout, stderr] = await unlessAborted(Promise.race([all, broken]), running.signal);
+      const [code, stdout, stderr] = await unlessAborted(Promise.race([all, broken]), running.clock.signal);
       ended = true;
       return { code, stdout, stderr };
     } finally {
       source?.unpipe(running?.command.stdin).destroy();
-      await running?.finish(!ended);
+      running?.clock.stop();
+      if (running?.shell && ended && !this.slots.crowded) this.idle.push(running);
+      else await running?.finish(!ended);
     }
+  }
+
+  private reuse(limits: Limits): Running | undefined {
+    for (let running; (running = this.idle.pop());) {
+      if (running.shell?.alive) return { ...running, clock: startClock(limits) };
+      void running.finish(false);
+    }
+    return undefined;
+  }
+
+  private begin(endpoint: Endpoint, argv: readonly string[], limits: Limits, root = false): Promise<Running> {
+    const start = (elevation: Elevation) => this.start(argv, elevation, limits);
+    const starting = root && endpoint.user !== 'root' ? this.sudo.elevate(endpoint, start) : start(undefined);
+    return unlessAborted(starting, limits.signal).catch((error: unknown) => {
+      void starting.then((abandoned) => abandoned.finish(true)).catch(() => undefined);
+      throw this.explain(endpoint, error);
+    });
   }
 
   dial = async (host: string, port: number): Promise<Duplex> => {
@@ -108,61 +150,33 @@ export class SshRemote implements Remote {
   /** Reaches a port by a command, for a host whose sshd does not forward. */
   private async relay(host: string, port: number): Promise<Duplex> {
     const running = await this.start(['bash', '-c', RELAY, 'bash', host, String(port)], undefined);
-    const { command } = running;
-    let said = '';
-    const open = await new Promise<boolean>((resolve, reject) => {
-      command.stderr.on('data', (text: Buffer) => /^open$/m.test((said += text.toString())) && resolve(true));
-      command.stderr.on('end', () => resolve(false));
-      command.exit.catch(reject);
-    }).catch(async (error: unknown) => {
-      await running.finish(false);
-      throw error;
-    });
-    if (open) {
-      const tunnel = new Tunnel(command.stdout, command.stdin, () => void running.finish(false));
-      command.exit.catch((error: Error) => tunnel.destroy(error));
-      return tunnel;
-    }
-    await running.finish(false);
-    if (said.includes('/dev/tcp/')) throw new ChannelRefused(said.split('\n')[0] ?? '').about(host, port);
-    const evidence = `sshd does not forward to ${host} port ${port}, and bash cannot stand in: ${said.trim()}`;
-    const endpoint = await this.endpoint();
-    throw new Fault('ssh-forwarding-denied', evidence, { ...cluesOf(endpoint), peer: endpoint.name });
+    return relayed(running.command, () => running.finish(false), await this.endpoint(), host, port);
   }
 
   /** Takes a session and waits until the command is running in it. The clock starts after the queue. */
-  private async start(
-    argv: readonly string[],
-    elevation: Elevation,
-    limits?: { signal?: AbortSignal; timeoutMs: number; late: () => Fault },
-  ): Promise<Running> {
+  private async start(argv: readonly string[], elevation: Elevation, limits?: Limits): Promise<Running> {
     limits?.signal?.throwIfAborted();
     await this.link();
     const { opened, release } = await this.slots.take(async (lane): Promise<Running> => {
       limits?.signal?.throwIfAborted();
       const link = await this.link(lane > 0 ? `lane ${lane}` : undefined);
       limits?.signal?.throwIfAborted();
-      const stop = new AbortController();
-      const abort = () => stop.abort(limits?.signal?.reason);
-      const timer =
-        limits && setTimeout(() => stop.abort(limits.late()), Math.min(limits.timeoutMs, 2 ** 31 - 1));
-      limits?.signal?.addEventListener('abort', abort);
+      const clock = startClock(limits);
       const launching = launch(link, argv, elevation);
       let command: Launch | undefined;
       const finish = async (kill: boolean) => {
-        clearTimeout(timer);
-        limits?.signal?.removeEventListener('abort', abort);
+        clock.stop();
         // Before closing: the end of stdin would make a cut-off upload look whole.
         const group = command?.group();
         if (kill && group && link.alive) await this.kill(link, group, elevation);
         void launching.then(discard, () => undefined);
       };
       try {
-        command = await unlessAborted(launching, stop.signal);
-        await unlessAborted(command.started, stop.signal);
-        return { command, signal: stop.signal, finish };
+        command = await unlessAborted(launching, clock.signal);
+        await unlessAborted(command.started, clock.signal);
+        return { command, clock, finish };
       } catch (error) {
-        await finish(stop.signal.aborted);
+        await finish(clock.signal.aborted);
         throw error;
       }
     });

@@ -22,6 +22,13 @@ export class Slots {
   private readonly waiting: ((lane: Lane) => void)[] = [];
   private stall?: NodeJS.Timeout;
 
+  /** `makeRoom` is called when somebody has to wait, and may give up a session that is idle. */
+  constructor(private readonly makeRoom?: () => void) {}
+
+  get crowded(): boolean {
+    return this.waiting.length > 0;
+  }
+
   /** Opens a session in login number `lane`. The place is taken until `release`, or until `open` throws. */
   async take<T>(open: (lane: number) => Promise<T>): Promise<{ opened: T; release: () => void }> {
     for (let alone = 0; ;) {
@@ -59,6 +66,7 @@ export class Slots {
       }
     }
     if (this.waiting.length === 0) return;
+    this.makeRoom?.();
     this.stall ??= setTimeout(() => {
       this.lanes.push({ used: 0, limit: SESSIONS });
       this.serve();

@@ -3,6 +3,8 @@ import type { Duplex, Readable } from 'node:stream';
 export interface RunOptions {
   /** Through sudo, unless the login user is root. */
   root?: boolean;
+  /** With `root`: it may run in a shell that stays open, so it must leave no child that holds its output. */
+  kept?: boolean;
   stdin?: string | Buffer | Readable;
   /** A command that runs longer fails with `command-timeout`. Default: two minutes. */
   timeoutMs?: number;

@@ -42,6 +42,14 @@ describe('small: an install with a short drill', () => {
     expect(await readyNodes(lab)).toEqual(HOSTS);
   });
 
+  it('had its hosts fetch from each other, and left no test pod or depot behind', async () => {
+    expect(output).toMatch(/"fetching kubelet from (master|worker)-/);
+    expect(output).toMatch(/"fetching kube-proxy from (master|worker)-/);
+    for (const host of HOSTS)
+      expect(await lab.sh(host, 'ss -Hlnt sport = :10251; sudo find /var/lib/slipway -size +1M')).toBe('');
+    expect(await kubectl(lab, 'get', 'pods,services', '-A', '-l', 'slipway.io/trial', '-o', 'name')).toBe('');
+  });
+
   it('changes and restarts nothing the second time', async () => {
     const processes = () => Promise.all(HOSTS.map((host) => processesOf(lab, host)));
     const before = await processes();

@@ -55,6 +55,18 @@ describe('retries', () => {
   });
 });
 
+it('runs a step alongside the next, and waits for its outcome', async () => {
+  const slow = waiting({ title: 'slow', seconds: 5, alongside: true });
+  const run = start([task('a', 'h', [slow, setting('quick', {})])]);
+  expect(await finish(run)).toMatchObject({ status: 'failed', changed: 1, failures: [{ step: 'slow' }] });
+  expect(run.of('step').map(({ step, status }) => `${step} ${status}`)).toEqual([
+    'slow running',
+    'quick running',
+    'quick changed',
+    'slow failed',
+  ]);
+});
+
 describe('waits', () => {
   it('ends within 5 s of a permanent cause showing, whenever that is', () =>
     fc.assert(
