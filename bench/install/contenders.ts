@@ -1,0 +1,95 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { modelOf } from '../../src/cluster/model.ts';
+import type { RunEvent } from '../../src/engine/events.ts';
+import { sh } from '../../src/host/script.ts';
+import { fitKit, logOut, type Kit } from './kit.ts';
+import { MAIN, NEW_WORKER, type Lab } from './lab.ts';
+import { leastWaits } from './profile.ts';
+
+export const ROUND_TRIP_MS = 50;
+const LIMIT_MS = 30 * 60_000;
+
+export interface Sample {
+  seconds: number;
+  hostCpu: number;
+  /** Of slipway's runs only. */
+  waits?: number;
+  events?: RunEvent[];
+}
+
+export interface Bench {
+  lab: Lab;
+  kit: Kit;
+  record: (name: string, sample: Sample) => void;
+}
+
+async function timed<T>(lab: Lab, work: () => Promise<T>) {
+  const before = await lab.cpuSeconds();
+  const began = performance.now();
+  const result = await work();
+  const seconds = (performance.now() - began) / 1000;
+  return { result, seconds, hostCpu: (await lab.cpuSeconds()) - before };
+}
+
+async function install(lab: Lab, dir: string, ...flags: string[]) {
+  const args = [MAIN, 'install', '--dir', dir, '--yes', '--json', ...flags];
+  const { result, ...sample } = await timed(lab, () => execa(process.execPath, args, { timeout: LIMIT_MS }));
+  const events = result.stdout.split('\n').map((line) => JSON.parse(line) as RunEvent);
+  const { changed } = events.find((event) => event.type === 'summary') ?? {};
+  return { ...sample, events, changed, waits: leastWaits(events) };
+}
+
+async function baseline({ lab, kit }: Bench, program: string, ...args: string[]) {
+  const options = { cwd: kit.kit, stdin: 'ignore', timeout: LIMIT_MS, env: { LC_ALL: 'C.UTF-8' } } as const;
+  return timed(lab, () => execa(program, args, options)).finally(() => logOut(kit, lab.config));
+}
+
+/** The baselines end with this script. slipway's cluster has to pass it too, off the clock. */
+async function verifyAsBaseline({ lab, kit }: Bench): Promise<void> {
+  const { leader, nodes } = modelOf(lab.config);
+  const stdin = await readFile(join(kit.kit, 'files/verify.sh'), 'utf8');
+  const script = sh`sh -s ${[kit.testImage, ...nodes.map(({ name }) => name)]}`;
+  await lab.on((machine) => machine.run({}, script, { stdin, timeoutMs: LIMIT_MS }), [leader.name]);
+}
+
+/** Each gets a lab of bare hosts. */
+export const CONTENDERS: Record<string, (bench: Bench) => Promise<void>> = {
+  async slipway(bench) {
+    const { lab, record } = bench;
+    record('slipway fresh', await install(lab, lab.dir));
+    const rerun = await install(lab, lab.dir);
+    if (rerun.changed !== 0) throw new Error(`slipway's rerun changed ${rerun.changed} things`);
+    record('slipway rerun', rerun);
+    await lab.addWorker();
+    // The leader lists the new host, and offers its volumes.
+    const limit = `${NEW_WORKER},${modelOf(lab.config).leader.name}`;
+    record('slipway add', await install(lab, lab.dir, '--limit', limit));
+    await verifyAsBaseline(bench);
+  },
+
+  async ansible(bench) {
+    const { lab, kit, record } = bench;
+    const play = (...args: string[]) => baseline(bench, 'ansible-playbook', 'playbook.yml', ...args);
+    const key = await fitKit(kit, lab.config, lab.dir);
+    record('ansible fresh', await play());
+    const rerun = await play();
+    if (/changed=[1-9]/.test(rerun.result.stdout))
+      throw new Error(`Ansible's rerun changed something:\n${rerun.result.stdout}`);
+    record('ansible rerun', rerun);
+    await lab.addWorker();
+    await fitKit(kit, lab.config, lab.dir, key);
+    record('ansible add', await play('-e', `only=${NEW_WORKER}`));
+  },
+
+  async script(bench) {
+    await fitKit(bench.kit, bench.lab.config, bench.lab.dir);
+    bench.record('script fresh', await baseline(bench, 'bash', 'kubeadm.sh'));
+  },
+
+  async far({ lab, record }) {
+    const { dir, close } = await lab.fromAfar(ROUND_TRIP_MS);
+    record('slipway far', await install(lab, dir).finally(close));
+  },
+};

@@ -1,0 +1,136 @@
+import { randomBytes } from 'node:crypto';
+import { cp, mkdir, symlink, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { stringify } from 'yaml';
+import { openArtifacts } from '../../src/artifacts/index.ts';
+import type { ImageName, ProgramName } from '../../src/artifacts/types.ts';
+import { has, modelOf, type Host } from '../../src/cluster/model.ts';
+import type { ClusterConfig } from '../../src/config/schema.ts';
+import { shellCommand } from '../../src/ssh/quote.ts';
+import { etcdSettings, ETCD_HEALTH, haproxyConfig, kubeadmConfig, VOLUMES, volumes } from './settings.ts';
+
+const BASELINES = fileURLToPath(new URL('../baselines', import.meta.url));
+const ARCH = process.arch === 'x64' ? 'amd64' : 'arm64';
+/** The lab's hosts cannot read the kernel's configuration, and see the machine's swap. */
+const TOLERATE = '--ignore-preflight-errors=SystemVerification,Swap';
+
+const SETS: Record<'node' | 'master', { programs: ProgramName[]; images: ImageName[] }> = {
+  node: {
+    programs: ['containerd', 'runc', 'cni', 'kubelet', 'kubeadm', 'kubectl'],
+    images: ['pause', 'kube-proxy', 'coredns', 'busybox'],
+  },
+  master: { programs: ['etcd'], images: ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] },
+};
+
+/** What the baselines install: slipway's own store, which this also fills. Ansible gets the programs unpacked. */
+export async function stockKit(kit: string, config: ClusterConfig, dir: string) {
+  const artifacts = openArtifacts(config, dir);
+  const images = { node: {} as Record<string, string>, master: {} as Record<string, string> };
+  await cp(BASELINES, kit, { recursive: true });
+  await cp(join(kit, 'files/ansible.cfg'), join(kit, 'ansible.cfg'));
+  for (const set of ['node', 'master'] as const) {
+    for (const folder of ['programs', 'unpacked', 'images'])
+      await mkdir(join(kit, folder, set), { recursive: true });
+    for (const name of SETS[set].programs) {
+      const { path } = await artifacts.program(name, ARCH);
+      await symlink(path, join(kit, 'programs', set, basename(path)));
+      await execa('tar', ['-xzf', path, '-C', join(kit, 'unpacked', set)]);
+    }
+    for (const name of SETS[set].images) {
+      const { path, ref } = await artifacts.image(name, ARCH);
+      await symlink(path, (images[set][ref] = join(kit, 'images', set, basename(path))));
+    }
+  }
+  return { kit, images, testImage: (await artifacts.image('busybox', ARCH)).ref };
+}
+
+export type Kit = Awaited<ReturnType<typeof stockKit>>;
+
+/** One login for each host, kept open, with the cipher that slipway picks too. */
+function sshConfig(config: ClusterConfig, dir: string, kit: string): string {
+  const hosts = config.hosts.map(
+    ({ name, address }) => `Host ${name}\n  HostName ${address}\n  ProxyJump jump\n`,
+  );
+  return `${hosts.join('')}Host jump
+  HostName 127.0.0.1
+  Port ${config.ssh.jump?.split(':').at(-1)}
+Host *
+  User ${config.ssh.user}
+  IdentityFile "${join(dir, config.ssh.key ?? '')}"
+  UserKnownHostsFile "${join(dir, config.ssh.knownHosts ?? '')}"
+  StrictHostKeyChecking yes
+  BatchMode yes
+  Ciphers aes128-gcm@openssh.com
+  ControlMaster auto
+  ControlPath "${kit}/%n.socket"
+  ControlPersist 60
+`;
+}
+
+/** Writes what depends on the lab. It is done before the clock starts, which favours the baselines. */
+export async function fitKit(
+  { kit, images, testImage }: Kit,
+  config: ClusterConfig,
+  dir: string,
+  key?: string,
+) {
+  const { masters, nodes, balancers, workers } = modelOf(config);
+  const others = nodes.filter((node) => !has(node, 'master'));
+  const names = (hosts: Host[]) => hosts.map(({ name }) => name);
+  const certificateKey = key ?? randomBytes(32).toString('hex');
+  const version = `v${config.kubernetes}`;
+  const group = (hosts: Host[], vars = {}) => ({
+    hosts: Object.fromEntries(hosts.map(({ name }) => [name, null])),
+    vars,
+  });
+  const vars = {
+    first: masters[0]?.name,
+    version,
+    tolerate: TOLERATE,
+    certificate_key: certificateKey,
+    etcd_health: ETCD_HEALTH,
+    test_image: testImage,
+    volume_folders: VOLUMES,
+  };
+  const children = {
+    balancers: group(balancers),
+    workers: group(workers),
+    nodes: {
+      children: {
+        masters: group(masters, { sets: ['node', 'master'], images: { ...images.node, ...images.master } }),
+        others: group(others, { sets: ['node'], images: images.node }),
+      },
+    },
+  };
+  const environment = {
+    BALANCER: balancers[0]?.name ?? '',
+    VERSION: version,
+    TOLERATE,
+    CERTIFICATE_KEY: certificateKey,
+    ETCD_HEALTH,
+    TEST_IMAGE: testImage,
+  };
+  const files = {
+    ssh_config: sshConfig(config, dir, kit),
+    'inventory.yaml': stringify({ all: { vars, children } }),
+    'cluster.env': [
+      `MASTERS=(${shellCommand(names(masters))})`,
+      `WORKERS=(${shellCommand(names(others))})`,
+      ...Object.entries(environment).map(([name, value]) => `${name}=${shellCommand([value])}`),
+    ].join('\n'),
+    'haproxy.cfg': haproxyConfig(masters),
+    'kubeadm.yaml': kubeadmConfig(config, masters, balancers[0] as Host, certificateKey),
+    'volumes.yaml': volumes(workers),
+    ...Object.fromEntries(masters.map((host) => [`etcd-${host.name}.env`, etcdSettings(host, masters)])),
+  };
+  for (const [name, content] of Object.entries(files)) await writeFile(join(kit, name), content);
+  return certificateKey;
+}
+
+/** Ends the kept logins, so that each run starts by logging in, as slipway's does. */
+export async function logOut({ kit }: Kit, config: ClusterConfig): Promise<void> {
+  for (const name of [...config.hosts.map((host) => host.name), 'jump'])
+    await execa('ssh', ['-F', 'ssh_config', '-O', 'exit', name], { cwd: kit, reject: false });
+}

@@ -1,0 +1,85 @@
+import { availableParallelism, loadavg } from 'node:os';
+import { ROUND_TRIP_MS, type Sample } from './contenders.ts';
+import { timeline } from './profile.ts';
+
+export type Samples = Map<string, Sample[]>;
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return ((sorted[(sorted.length - 1) >> 1] ?? NaN) + (sorted[sorted.length >> 1] ?? NaN)) / 2;
+}
+
+const round = (value: number) => Number(value.toPrecision(3));
+
+/** A ratio is left out if one of its sides was not run. */
+export function figuresOf(samples: Samples) {
+  const cores = availableParallelism();
+  const of = (name: string, pick = ({ seconds }: Sample) => seconds) =>
+    median((samples.get(name) ?? []).map(pick));
+  const floor = {
+    cpu: of('slipway fresh', ({ hostCpu }) => hostCpu / cores),
+    waits: of('slipway fresh', ({ waits = 0 }) => waits),
+  };
+  const known = (values: Record<string, number>) =>
+    Object.fromEntries(
+      Object.entries(values).flatMap(([name, value]) => (value >= 0 ? [[name, round(value)]] : [])),
+    );
+  const ratios = known({
+    fresh_vs_ansible: of('ansible fresh') / of('slipway fresh'),
+    fresh_vs_script: of('script fresh') / of('slipway fresh'),
+    rerun_vs_ansible: of('ansible rerun') / of('slipway rerun'),
+    add_worker_vs_ansible: of('ansible add') / of('slipway add'),
+  });
+  const costs = known({
+    fresh_over_floor: of('slipway fresh') / Math.max(floor.cpu, floor.waits),
+    far_over_near: of('slipway far') / of('slipway fresh'),
+    help_over_node: of('help') / of('node'),
+    wizard_over_node: of('wizard') / of('node'),
+  });
+  const runs = [...samples].map(([name, all]) => {
+    const seconds = all.map((sample) => sample.seconds);
+    const [min, max] = [Math.min(...seconds), Math.max(...seconds)];
+    const hostCpu = of(name, (sample) => sample.hostCpu);
+    return { name, ...known({ runs: all.length, median: median(seconds), min, max, hostCpu }) };
+  });
+  return { cores, runs, floor: known(floor), costs, ratios };
+}
+
+const TARGETS: [key: string, title: string, bound: 'at least' | 'at most', target: number][] = [
+  ['fresh_vs_ansible', 'Fresh install, times faster than Ansible', 'at least', 2],
+  ['fresh_vs_script', 'Fresh install, times faster than the script', 'at least', 1.5],
+  ['fresh_over_floor', 'Fresh install over the floor', 'at most', 1.25],
+  ['rerun_vs_ansible', 'Rerun, times faster than Ansible', 'at least', 15],
+  ['add_worker_vs_ansible', 'Add a worker, times faster than Ansible', 'at least', 3],
+  ['far_over_near', `Fresh install at ${ROUND_TRIP_MS} ms over at none`, 'at most', 1.15],
+  ['help_over_node', '--help over bare Node', 'at most', 2],
+  ['wizard_over_node', "The wizard's first frame over bare Node", 'at most', 8],
+];
+
+export function describe(samples: Samples): string {
+  const { cores, runs, floor, costs, ratios } = figuresOf(samples);
+  const row = (title: string, ...cells: unknown[]) =>
+    title.padEnd(46) + cells.map((cell) => String(cell ?? '').padStart(9)).join('');
+  const verdicts = TARGETS.flatMap(([key, title, bound, target]) => {
+    const value = { ...ratios, ...costs }[key];
+    if (value === undefined) return [];
+    const met = bound === 'at least' ? value >= target : value <= target;
+    return `${row(title, value)}  ${met ? 'meets' : 'MISSES'} ${bound} ${target}`;
+  });
+  const profiles = [...samples].flatMap(([name, all]) => {
+    const { events } = all.toSorted((a, b) => a.seconds - b.seconds)[all.length >> 1] ?? {};
+    return events ? `${name}: ${timeline(events)}` : [];
+  });
+  return [
+    row('Seconds', 'runs', 'median', 'least', 'most', 'host CPU'),
+    ...runs.map(({ name, ...figures }) => row(name, ...Object.values(figures))),
+    '',
+    ...(floor.cpu
+      ? [`Floor: host CPU over ${cores} cores ${floor.cpu} s; unavoidable waits ${floor.waits} s`]
+      : []),
+    ...verdicts,
+    '',
+    ...profiles,
+    `Node ${process.version}, load average ${loadavg()[2]?.toFixed(1)} over the last 15 minutes`,
+  ].join('\n');
+}
