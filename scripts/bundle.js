@@ -1,11 +1,13 @@
 // Bundles slipway into dist/. Loading some thousand small modules one by one took most of its start.
+// Given ENTRY and FOLDER, it bundles that program in the same way, for a benchmark.
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const dist = join(root, 'dist');
+const [entry, elsewhere] = process.argv.slice(2);
+const dist = elsewhere ?? join(root, 'dist');
 const NAMES = { function: true, class: true };
 const WIDTH = join(root, 'src/report/width.ts');
 const STRING_WIDTH = fileURLToPath(import.meta.resolve('string-width'));
@@ -104,9 +106,12 @@ function bundle(entry, folder, chunks = {}) {
   });
 }
 
-for (const name of existsSync(dist) ? readdirSync(dist) : []) {
-  if (name !== '.tsbuildinfo') rmSync(join(dist, name), { recursive: true });
+if (entry && elsewhere) await bundle(entry, 'parts');
+else {
+  for (const name of existsSync(dist) ? readdirSync(dist) : []) {
+    if (name !== '.tsbuildinfo') rmSync(join(dist, name), { recursive: true });
+  }
+  await bundle('src/cli/main', 'cli', CHUNKS);
+  await bundle('src/lab/root/main', 'lab');
+  chmodSync(join(dist, 'src/cli/main.js'), 0o755);
 }
-await bundle('src/cli/main', 'cli', CHUNKS);
-await bundle('src/lab/root/main', 'lab');
-chmodSync(join(dist, 'src/cli/main.js'), 0o755);
