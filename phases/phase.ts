@@ -1,7 +1,7 @@
 import type { Install } from '../src/cluster/install.ts';
 import type { Host, Model } from '../src/cluster/model.ts';
 import type { PhaseInfo } from '../src/engine/events.ts';
-import type { Need, Step, Task } from '../src/engine/types.ts';
+import type { Member, Need, Step, Task } from '../src/engine/types.ts';
 
 interface Base extends Omit<PhaseInfo, 'hosts'> {
   /** It changes nothing on a host and later phases build on what it learns, so every run includes it. */
@@ -30,9 +30,27 @@ export type Phase = LocalPhase | HostPhase;
 export const on = (phase: string, ...hosts: Host[]): Need[] =>
   hosts.map(({ name }) => ({ phase, host: name }));
 
+/** A need on many hosts. Its list is made once, or each of 500 hosts would have 500 needs of its own. */
+function onEach(termsOf: (host: Host, hosts: Host[]) => Member) {
+  const lists = new WeakMap<Host[], Member[]>();
+  return (phase: string, hosts: Host[]): Need[] => {
+    const each = lists.get(hosts) ?? hosts.map((host) => ({ host: host.name, ...termsOf(host, hosts) }));
+    lists.set(hosts, each);
+    return [{ phase, each }];
+  };
+}
+
+/** The phase must have ended on these hosts, however it ended. */
+export const after = onEach(() => ({ settled: true }));
+
 /** The phase must have ended on these hosts, and have passed on those that the cluster cannot do without. */
-export const across = (phase: string, hosts: Host[]): Need[] =>
-  hosts.map(({ name, critical }) => ({ phase, host: name, settled: !critical }));
+export const across = onEach(({ critical }) => ({ settled: !critical }));
+
+/** As `across`, but a stuck worker holds nobody up. The first worker and ingress host may get pinned pods. */
+export const acrossMost = onEach((host, hosts) => {
+  const firsts = [hosts.find((one) => one.schedulable), hosts.find((one) => one.ingress)];
+  return { settled: !host.critical, spare: !host.critical && !host.nfs && !firsts.includes(host) };
+});
 
 /** For `steps`: these only if the condition holds. */
 export const when = <T>(condition: unknown, make: () => T | T[]): T[] =>

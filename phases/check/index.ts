@@ -1,7 +1,7 @@
 import type { CheckName } from '../../src/config/schema.ts';
 import type { Action } from '../../src/engine/types.ts';
 import { gatherFacts } from '../../src/host/facts.ts';
-import { when, type HostPhase } from '../phase.ts';
+import { after, on, when, type HostPhase } from '../phase.ts';
 import { balancer } from './balancer.ts';
 import { belonging } from './belonging.ts';
 import type { Check } from './check.ts';
@@ -35,7 +35,8 @@ export const check: HostPhase = {
   hosts: (model) => model.hosts,
   // A host that cannot be reached must not hide what is wrong with the others.
   needs: (model, host) => [
-    ...model.hosts.map(({ name }) => ({ phase: 'init', host: name, settled: name !== host.name })),
+    ...after('init', model.hosts),
+    ...on('init', host),
     { phase: 'certs', settled: true },
   ],
   steps(install, host) {

@@ -1,6 +1,6 @@
 import type { Step } from '../../src/engine/types.ts';
 import { objectsStep } from '../../src/kube/objects.ts';
-import { across, when, type HostPhase } from '../phase.ts';
+import { across, acrossMost, when, type HostPhase } from '../phase.ts';
 import { coreDnsObjects } from './coredns.ts';
 import { certificateStep, ingressPart } from './ingress.ts';
 import { partStep, podsWait } from './part.ts';
@@ -15,7 +15,7 @@ export const hosted: HostPhase = {
   column: 'Hosted',
   hosts: (model) => [model.leader],
   needs: (model) => [
-    ...across('net', model.nodes),
+    ...acrossMost('net', model.nodes),
     ...across('nfs', model.hosts),
     { phase: 'prune', settled: true },
   ],

@@ -1,41 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../errors.ts';
-import type { Intent, TaskStatus, Where } from './events.ts';
-import { runTask, type TaskOutcome } from './run-task.ts';
-import type { RunPlan, Task } from './types.ts';
+import type { Intent, TaskStatus } from './events.ts';
+import { link, succeeded, type Cell, type Gate } from './graph.ts';
+import { runTask } from './run-task.ts';
+import { turns } from './turns.ts';
+import type { RunPlan } from './types.ts';
 
-interface Cell {
-  task: Task;
-  status: TaskStatus;
-  needs: { cell: Cell; settled?: boolean }[];
-  outcome?: TaskOutcome;
-  /** Ends the delay between two tries. */
-  wake?: () => void;
-}
+const STARTS_PER_TURN = 12;
 
 export interface Run {
   done: Promise<'complete' | 'failed' | 'interrupted'>;
   send: (intent: Intent) => void;
-}
-
-const keyOf = ({ phase, host }: Where) => `${phase}/${host ?? ''}`;
-const succeeded = ({ status }: Cell) => status === 'complete' || status === 'skipped';
-const ended = ({ status }: Cell) => status !== 'pending' && status !== 'running';
-
-/** Tasks come in an order in which each follows what it needs; a need that names no task is met. */
-function link(tasks: Task[]): Cell[] {
-  const cells = new Map<string, Cell>();
-  const all = new Set(tasks.map(keyOf));
-  for (const task of tasks) {
-    const needs = task.needs.flatMap((need) => {
-      const cell = cells.get(keyOf(need));
-      if (!cell && all.has(keyOf(need)))
-        throw new Error(`${keyOf(task)} comes before ${keyOf(need)}, which it needs`);
-      return cell ? [{ cell, settled: need.settled }] : [];
-    });
-    cells.set(keyOf(task), { task, status: 'pending', needs });
-  }
-  return [...cells.values()];
 }
 
 /** Starts each task as soon as what it needs is done. */
@@ -48,9 +23,28 @@ export function startRun(plan: RunPlan): Run {
   const done: Run['done'] = new Promise((resolve) => (settle = resolve));
   let holding = true;
   let mending = 0;
+  let running = 0;
+  /** The tasks that may have something new to do. */
+  const due = new Set(cells);
+  const turn = turns(STARTS_PER_TURN);
+
+  function rouse({ waiters }: Gate): void {
+    for (const waiter of waiters) due.add(waiter);
+  }
 
   function mark(cell: Cell, status: TaskStatus): void {
+    const before = cell.seats.map(({ gate }) => gate.state);
+    for (const { gate, terms } of cell.seats) gate.count(cell, terms, -1);
     cell.status = status;
+    for (const [index, { gate, terms }] of cell.seats.entries()) {
+      gate.count(cell, terms, 1);
+      gate.watch(() => {
+        rouse(gate);
+        advance();
+      });
+      if (gate.state !== before[index]) rouse(gate);
+    }
+    if (status === 'pending') due.add(cell);
     plan.emit({ type: 'task', phase: cell.task.phase, host: cell.task.host, status });
   }
 
@@ -65,27 +59,33 @@ export function startRun(plan: RunPlan): Run {
   }
 
   async function launch(cell: Cell): Promise<void> {
+    running += 1;
     mark(cell, 'running');
-    const hypothetical = cell.needs.some((need) => need.cell.outcome?.hypothetical);
+    await turn();
+    const hypothetical = cell.needs.some((gate) => gate.hypothetical);
     cell.outcome = await runTask(plan, cell.task, {
       signal,
       hypothetical,
       pause: (ms) => pause(cell, ms),
     }).catch(() => undefined);
     mark(cell, !cell.outcome ? 'interrupted' : cell.outcome.failed ? 'failed' : 'complete');
+    running -= 1;
     advance();
   }
 
   function advance(): void {
-    for (const cell of cells) {
-      if (cell.status !== 'pending' || signal.aborted) continue;
-      if (cell.needs.some((need) => !need.settled && ended(need.cell) && !succeeded(need.cell)))
-        mark(cell, 'blocked');
-      else if (!cell.needs.every((need) => ended(need.cell))) continue;
-      else if (cell.task.skip) mark(cell, 'skipped');
-      else void launch(cell);
+    while (due.size > 0 && !signal.aborted) {
+      const batch = [...due].sort((a, b) => a.index - b.index);
+      due.clear();
+      for (const cell of batch) {
+        if (cell.status !== 'pending' || signal.aborted) continue;
+        if (cell.needs.some(({ state }) => state === 'broken')) mark(cell, 'blocked');
+        else if (cell.needs.some(({ state }) => state === 'shut')) continue;
+        else if (cell.task.skip) mark(cell, 'skipped');
+        else void launch(cell);
+      }
     }
-    if (mending > 0 || cells.some((cell) => cell.status === 'running')) return;
+    if (mending > 0 || running > 0) return;
     if (signal.aborted) settle('interrupted');
     else if (cells.every(succeeded)) settle('complete');
     else if (holding && plan.hold?.()) plan.emit({ type: 'held' });
@@ -99,9 +99,10 @@ export function startRun(plan: RunPlan): Run {
       cell.wake?.();
       if (cell.status === 'failed') mark(cell, 'pending');
     }
+    const reopened = new Set<Gate>();
     for (const cell of cells) {
-      if (cell.status === 'blocked' && cell.needs.some((need) => need.cell.status === 'pending'))
-        mark(cell, 'pending');
+      if (cell.status === 'blocked' && cell.needs.some((gate) => reopened.has(gate))) mark(cell, 'pending');
+      if (cell.status === 'pending') for (const { gate } of cell.seats) reopened.add(gate);
     }
     advance();
   }

@@ -11,15 +11,14 @@ interface PhaseTally {
 }
 
 function merge<T extends { hosts: string[] }>(items: T[], alike: (item: T) => string): T[] {
-  const groups = new Map<string, T>();
+  const groups = new Map<string, { first: T; hosts: Set<string> }>();
   for (const item of items) {
-    const group = groups.get(alike(item));
-    groups.set(alike(item), {
-      ...(group ?? item),
-      hosts: [...new Set([...(group?.hosts ?? []), ...item.hosts])],
-    });
+    const key = alike(item);
+    const group = groups.get(key) ?? { first: item, hosts: new Set() };
+    for (const host of item.hosts) group.hosts.add(host);
+    groups.set(key, group);
   }
-  return [...groups.values()];
+  return [...groups.values()].map(({ first, hosts }) => ({ ...first, hosts: [...hosts] }));
 }
 
 /** Adds up a run's events into its summary, whether they arrive live or from a journal. */
@@ -90,8 +89,8 @@ export class Tally {
 
   summary(status: Summary['status']): Summary {
     const { command, cluster, time } = this.start;
-    const order = this.start.hosts.map(({ name }) => name);
-    const rank = ({ hosts }: { hosts: string[] }) => order.indexOf(hosts[0] ?? '');
+    const order = new Map(this.start.hosts.map(({ name }, index) => [name, index]));
+    const rank = ({ hosts }: { hosts: string[] }) => order.get(hosts[0] ?? '') ?? -1;
     const byHost = <T extends { hosts: string[] }>(items: T[]) => items.toSorted((a, b) => rank(a) - rank(b));
     const phaseIds = [...this.phases.keys()];
     return {

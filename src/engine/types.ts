@@ -63,8 +63,16 @@ export class StepFailure extends Error {
   }
 }
 
-/** With `settled`, the other task need only have ended, however it ended. */
-export type Need = Where & { settled?: boolean };
+export interface Member {
+  host?: string;
+  /** Its task need only have ended, however it ended. */
+  settled?: boolean;
+  /** If it is among the last few, it is waited for only briefly. Its task runs on all the same. */
+  spare?: boolean;
+}
+
+/** Another task; or with `each`, the phase on many hosts. Tasks that share that list share the work of watching it. */
+export type Need = Where & Pick<Member, 'settled'> & { each?: readonly Member[] };
 
 /** One phase on one host, or on the bastion: a cell of the board. */
 export interface Task extends Where {
