@@ -1,5 +1,6 @@
 import type { Install } from '../../src/cluster/install.ts';
 import { OVERLAY_DEVICE, PORTS, type Host } from '../../src/cluster/model.ts';
+import { pooled } from '../../src/cluster/pooled.ts';
 import type { StepContext, Wait } from '../../src/engine/types.ts';
 import { connectFrom } from '../../src/host/probe.ts';
 import { sh } from '../../src/host/script.ts';
@@ -11,9 +12,28 @@ export interface Pairing {
   partner: Host;
 }
 
+type Ends = Map<Host, string>;
+
+/** Each ready node's end of the overlay. */
+async function readEnds(install: Install, context: StepContext): Promise<Ends> {
+  const live = await install.api({ signal: context.signal }).list<Node>(ref('Node'));
+  const ranges = new Map(live.filter(isReady).map(({ metadata, spec }) => [metadata.name, spec.podCIDR]));
+  const ends: Ends = new Map();
+  for (const node of install.model.nodes) {
+    const range = ranges.get(node.nodeName);
+    if (range) ends.set(node, range.replace(/\/.*/, ''));
+  }
+  return ends;
+}
+
+/** Were each node to list all nodes for itself, the traffic would grow with their square. */
+const readers = new WeakMap<Install, (context: StepContext) => Promise<Ends>>();
+
 /** Knocks at the other nodes' ends of the overlay, which only encapsulated traffic reaches. */
 export function overlayWait(install: Install, host: Host, pairing: Pairing): Wait {
-  const ends = new Map<Host, string>();
+  const read = readers.get(install) ?? pooled((context: StepContext) => readEnds(install, context));
+  readers.set(install, read);
+  let ends: Ends = new Map();
   const reachedFrom = async (context: StepContext, from: Host, peers: Host[]) => {
     const targets = peers.map((peer) => ({ address: ends.get(peer) ?? '', port: PORTS.kubelet }));
     const reach = peers.length > 0 ? await connectFrom(install.machine(from), context, targets) : [];
@@ -29,12 +49,7 @@ export function overlayWait(install: Install, host: Host, pairing: Pairing): Wai
     title: 'Reach the other nodes over the overlay',
     seconds: 60,
     async check(context) {
-      const live = await install.api(context).list<Node>(ref('Node'));
-      ends.clear();
-      for (const node of install.model.nodes) {
-        const found = live.find(({ metadata }) => metadata.name === node.nodeName);
-        if (found?.spec.podCIDR && isReady(found)) ends.set(node, found.spec.podCIDR.replace(/\/.*/, ''));
-      }
+      ends = await read(context);
       const peers = overlayPeers([...ends.keys()], host).filter((peer) => peer !== host);
       if (peers.length === 0) return true;
       const routes = await install.machine(host).read(context, sh`ip -4 route show dev ${OVERLAY_DEVICE}`);
