@@ -2,6 +2,7 @@ import { once, setMaxListeners } from 'node:events';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { turns } from '../engine/turns.ts';
 import { codeOf, Fault } from '../errors.ts';
 import { accountOf, type Credentials } from './credentials.ts';
 import { cluesOf, serverOf, type Endpoint } from './endpoint.ts';
@@ -15,6 +16,17 @@ import { loginWithSystemSsh, onPath } from './system-login.ts';
 /** sshd starts to drop connections at ten unfinished logins. Shared by all fleets, as each probe has its own. */
 const STARTUPS = 6;
 const startups = new Map<string, LimitFunction>();
+
+const readTurn = turns(8);
+
+/** Hundreds of hosts may answer at once, and to hear them all in one go would freeze the board. */
+function readInTurns(socket: Duplex): Duplex {
+  const read = () => {
+    while (socket.read() !== null);
+  };
+  // Once ssh2 listens. From then on it is each `read` that hands it the data.
+  return socket.once('resume', () => socket.on('readable', () => void readTurn().then(read)));
+}
 
 /** Gives up on a connection that is not open in time, and closes it should it open later. */
 export async function inTime(opening: Promise<Duplex>, host: string, port: number): Promise<Duplex> {
@@ -59,7 +71,7 @@ export class Connections {
       );
       this.links.set(id, (entry = fresh));
     }
-    return unlessAborted(entry.pending, this.closing.signal);
+    return entry.link ?? unlessAborted(entry.pending, this.closing.signal);
   }
 
   /** Opens a TCP connection from a jump host, or from this machine. */
@@ -148,7 +160,13 @@ export class Connections {
             throw signal.aborted ? error : unanswered(endpoint, error);
           },
         );
-        return await loginWithSsh2({ endpoint, socket, identities, credentials, signal });
+        return await loginWithSsh2({
+          endpoint,
+          socket: readInTurns(socket),
+          identities,
+          credentials,
+          signal,
+        });
       } catch (error) {
         if (!(error instanceof NeedsSystemSsh)) throw error;
         if (!hasSsh) throw error.fault;

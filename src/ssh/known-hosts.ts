@@ -27,22 +27,62 @@ function hashed(name: string, salt: Buffer): string {
   return `|1|${salt.toString('base64')}|${createHmac('sha1', salt).update(name).digest('base64')}`;
 }
 
-function names(hosts: string, name: string): boolean {
-  if (!hosts.startsWith('|1|')) return matchesList(hosts.toLowerCase().split(','), name);
-  return hosts === hashed(name, Buffer.from(hosts.split('|')[2] ?? '', 'base64'));
+/** A line that may be about any host: that of a hashed name has its salt. */
+interface Entry extends KnownKey {
+  hosts: string;
+  salt?: Buffer;
+}
+
+/** A file as it was last read. Hashed names can only be tried line by line, so each line is tried once per name. */
+interface Reading {
+  text: string;
+  lines: number;
+  entries: Entry[];
+  byName: Map<string, { tried: number; found: KnownKey[] }>;
+}
+
+const readings = new Map<string, Reading>();
+
+function entryOf(text: string, path: string, line: number): Entry | undefined {
+  const [, marker, hosts, type = '', base64 = ''] = ENTRY.exec(text) ?? [];
+  const key = Buffer.from(base64, 'base64');
+  if (!hosts || typeOf(key) !== type) return undefined;
+  const salt = hosts.startsWith('|1|') ? Buffer.from(hosts.split('|')[2] ?? '', 'base64') : undefined;
+  return { marker: marker as KnownKey['marker'], type, key, path, line, hosts, salt };
+}
+
+/** The file is read every time, since anybody may have changed it; only what was appended is parsed. */
+function read(path: string): Reading {
+  const text = readOptionalText(path) ?? '';
+  const last = readings.get(path);
+  if (last?.text === text) return last;
+  const grown = last?.text.endsWith('\n') && text.startsWith(last.text);
+  const reading: Reading = last && grown ? last : { text: '', lines: 0, entries: [], byName: new Map() };
+  const lines = text.slice(reading.text.length).split('\n');
+  for (const [index, line] of lines.entries()) {
+    const entry = entryOf(line, path, reading.lines + index + 1);
+    if (entry) reading.entries.push(entry);
+  }
+  readings.set(path, Object.assign(reading, { text, lines: reading.lines + lines.length - 1 }));
+  return reading;
+}
+
+function names({ hosts, salt }: Entry, name: string): boolean {
+  return salt ? hosts === hashed(name, salt) : matchesList(hosts.toLowerCase().split(','), name);
 }
 
 /** The entries for a name. As in OpenSSH, a line that makes no sense is passed over. */
 export function knownKeys(paths: readonly string[], name: string): KnownKey[] {
-  return paths.flatMap((path) =>
-    (readOptionalText(path) ?? '').split('\n').flatMap((text, index) => {
-      const [, marker, hosts, type = '', base64 = ''] = ENTRY.exec(text) ?? [];
-      if (!hosts || !names(hosts, name)) return [];
-      const key = Buffer.from(base64, 'base64');
-      if (typeOf(key) !== type) return [];
-      return [{ marker: marker as KnownKey['marker'], type, key, path, line: index + 1 }];
-    }),
-  );
+  return paths.flatMap((path) => {
+    const { entries, byName } = read(path);
+    const { tried = 0, found = [] } = byName.get(name) ?? {};
+    for (const entry of entries.slice(tried)) {
+      const { marker, type, key, line } = entry;
+      if (names(entry, name)) found.push({ marker, type, key, path, line });
+    }
+    byName.set(name, { tried: entries.length, found });
+    return found;
+  });
 }
 
 /** Adds one line with one write, so that logins side by side cannot mix theirs up. */

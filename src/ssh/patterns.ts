@@ -1,5 +1,6 @@
 /** Whether a text matches a pattern in which `*` is any run of characters and `?` is any one. */
 export function matchesWildcard(pattern: string, text: string): boolean {
+  if (!/[*?]/.test(pattern)) return pattern === text;
   const source = pattern
     .replace(/[.+^${}()|[\]\\]/g, '\\$&')
     .replace(/\*+/g, '.*')

@@ -3,6 +3,7 @@ import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { LineType, parse, type Directive, type Line } from 'ssh-config';
+import { turns } from '../engine/turns.ts';
 import { resolveUserPath } from '../files.ts';
 import { matchesList, matchesWildcard } from './patterns.ts';
 import { readOptionalText } from './read-text.ts';
@@ -83,9 +84,13 @@ export function readSettings(host: string): Settings {
   return settings;
 }
 
+/** Starting a process holds this one up for some milliseconds. */
+const spawnTurn = turns(1);
+
 /** Asks the system's ssh, which knows every keyword and the system-wide file; without one, reads the file itself. */
 export async function settingsFor(host: string, user?: string, port?: number): Promise<Settings> {
   const given = [...(user ? ['-l', user] : []), ...(port ? ['-p', String(port)] : [])];
+  await spawnTurn();
   const { failed, stdout } = await execa('ssh', [...configArguments(), '-G', ...given, '--', host], {
     reject: false,
     stdin: 'ignore',
@@ -93,8 +98,9 @@ export async function settingsFor(host: string, user?: string, port?: number): P
   });
   if (failed) return readSettings(host);
   const settings: Settings = new Map();
+  const [real, wanted] = [join(localAccount().homedir, '.ssh/'), join(homedir(), '.ssh/')];
   for (const [, keyword = '', printed = ''] of stdout.matchAll(/^(\S+) (.*)$/gm)) {
-    const value = printed.replaceAll(join(localAccount().homedir, '.ssh/'), () => join(homedir(), '.ssh/'));
+    const value = printed.replaceAll(real, () => wanted);
     settings.set(keyword, [...(settings.get(keyword) ?? []), value]);
   }
   return settings;
