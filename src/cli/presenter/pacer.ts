@@ -1,5 +1,5 @@
 const FRAME_MS = 125;
-/** A key is answered sooner than the next frame, but a held key does not draw at its repeat rate. */
+/** A key is answered at once, but a held key does not draw at its repeat rate. */
 const KEY_MS = 40;
 const SLOWEST_MS = 500;
 /** The install needs the processor more: frames thin out rather than take over a twentieth of it. */
@@ -10,6 +10,7 @@ export class Pacer {
   frames = 0;
   private timer?: NodeJS.Timeout;
   private hurried = false;
+  private hurriedAt = -Infinity;
   private stopped = false;
 
   constructor(private readonly draw: () => boolean) {
@@ -17,7 +18,7 @@ export class Pacer {
   }
 
   soon(): void {
-    if (!this.hurried) this.after(KEY_MS);
+    if (!this.hurried) this.after(Math.max(0, this.hurriedAt + KEY_MS - performance.now()));
     this.hurried = true;
   }
 
@@ -32,6 +33,7 @@ export class Pacer {
   }
 
   private frame(): void {
+    if (this.hurried) this.hurriedAt = performance.now();
     this.hurried = false;
     this.frames += 1;
     const began = performance.now();
