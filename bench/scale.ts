@@ -86,7 +86,7 @@ function describe(run: Awaited<ReturnType<typeof measure>>): string {
   const finished = Object.entries(run.finished).map(([phase, seconds]) => `${phase} ${seconds.toFixed(1)}`);
   return [
     `${run.hosts} hosts, stuck: ${run.stuck} (load average ${run.loadBefore?.toFixed(1)} before)`,
-    `  ${run.wallSeconds.toFixed(1)} s, ${run.cpuSeconds.toFixed(1)} s of slipway's CPU, ${run.events} events`,
+    `  ${run.wallSeconds.toFixed(1)} s, ${run.cpuSeconds.toFixed(1)} s of slipway's CPU, ${run.starvedSeconds.toFixed(1)} s waiting for one, ${run.events} events`,
     `  ${run.startRssMb.toFixed(0)} MB resident at the start, ${run.peakRssMb.toFixed(0)} MB at most`,
     `  ${presses} keys: median ${median.toFixed(0)} ms, p99 ${p99.toFixed(0)} ms, at most ${max.toFixed(0)} ms`,
     `  the others were through at, in s: ${finished.join(', ')}`,

@@ -94,6 +94,8 @@ function bundle(entry, folder, chunks = {}) {
     resolve: { alias: { yaml: join(root, 'node_modules/yaml/browser/index.js') } },
     // Before ES2024, a /v pattern becomes a call, which is not compiled until it is reached.
     transform: { target: 'es2023', define: { 'process.env.NODE_ENV': '"production"' } },
+    // An `import()` that is lazy for one program may well not be for another.
+    checks: { ineffectiveDynamicImport: !entry.startsWith('bench/') },
     plugins: [yogaWithoutFetch, quickWidths, plainBuiltins, licences(folder)],
     output: {
       dir: dist,

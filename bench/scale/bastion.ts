@@ -1,6 +1,6 @@
 /** slipway's side of one run, in a process of its own. Usage: bastion.ts DIR [STUCK_HOST silent|hung] */
 import { setMaxListeners } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runJob } from '../../src/cli/run.ts';
 import { loadConfig } from '../../src/config/load.ts';
@@ -11,6 +11,8 @@ export interface Outcome {
   wallSeconds: number;
   /** Of this process, without its start. */
   cpuSeconds: number;
+  /** How long its main thread was ready to run and had no processor: the measure of a noisy run. */
+  starvedSeconds: number;
   startRssMb: number;
   peakRssMb: number;
   events: number;
@@ -47,6 +49,7 @@ const { user, system } = process.cpuUsage(cpu);
 const outcome: Outcome = {
   wallSeconds: seconds(),
   cpuSeconds: (user + system) / 1e6,
+  starvedSeconds: Number(readFileSync('/proc/self/schedstat', 'utf8').split(' ')[1]) / 1e9,
   startRssMb: startRss / 1e6,
   peakRssMb: (process.resourceUsage().maxRSS * 1024) / 1e6,
   ...{ events, finished, unfinished, failures },
