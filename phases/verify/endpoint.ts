@@ -2,6 +2,7 @@ import { publicCertOf } from '../../src/certs/index.ts';
 import { dialEndpoint, impostorAt } from '../../src/cluster/endpoint.ts';
 import type { Install } from '../../src/cluster/install.ts';
 import { joinHostPort } from '../../src/config/addresses.ts';
+import { stretched } from '../../src/engine/patience.ts';
 import type { Wait } from '../../src/engine/types.ts';
 import { Fault } from '../../src/errors.ts';
 import { readIfPresent } from '../../src/files.ts';
@@ -44,7 +45,7 @@ export function endpointWait(install: Install): Wait {
           'Run `slipway install` with no --from or --limit, which issues every master a certificate with this name.';
         throw new Fault('tls-san-missing', evidence, { fix });
       }
-      if (performance.now() - since < seconds * 1000) return verdict;
+      if (performance.now() - since < stretched(seconds * 1000)) return verdict;
       throw new Fault('net-balancer-unreachable', `${place}: ${verdict}`, { endpoint: place });
     },
   };

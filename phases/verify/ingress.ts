@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { dialEndpoint } from '../../src/cluster/endpoint.ts';
 import type { Install } from '../../src/cluster/install.ts';
 import { PORTS, type Host } from '../../src/cluster/model.ts';
+import { stretched } from '../../src/engine/patience.ts';
 import type { Verdict, Wait } from '../../src/engine/types.ts';
 import { Fault, messageOf } from '../../src/errors.ts';
 import { fetchPage, type Page } from '../../src/hosted/page.ts';
@@ -41,7 +42,7 @@ function pageWait(install: Install, place: string, open: Open, seconds = PATIENC
     async check() {
       since ??= performance.now();
       const verdict = await served(install, open);
-      if (verdict === true || performance.now() - since < seconds * 1000) return verdict;
+      if (verdict === true || performance.now() - since < stretched(seconds * 1000)) return verdict;
       throw new Fault('ingress-unreachable', `${place}, ${verdict}`, { endpoint: place });
     },
   };

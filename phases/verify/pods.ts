@@ -1,5 +1,6 @@
 import type { Install } from '../../src/cluster/install.ts';
 import type { Host } from '../../src/cluster/model.ts';
+import { stretched } from '../../src/engine/patience.ts';
 import type { Action, StepContext, Wait } from '../../src/engine/types.ts';
 import { Fault } from '../../src/errors.ts';
 import { podState, podTrouble } from '../../src/kube/pods.ts';
@@ -9,7 +10,7 @@ import { PASSED, TestPods, type PodTest } from './test-pods.ts';
 import { trialStep } from './trial.ts';
 
 /** With both pods running, this is ample for DNS and kube-proxy to catch up. */
-const PATIENCE_MS = 45_000;
+const PATIENCE_MS = stretched(45_000);
 
 async function hasEndpoints(
   install: Install,

@@ -1,5 +1,6 @@
 import type { Install } from '../../src/cluster/install.ts';
 import type { Host } from '../../src/cluster/model.ts';
+import { stretched } from '../../src/engine/patience.ts';
 import type { Action, StepContext, Wait } from '../../src/engine/types.ts';
 import { Fault } from '../../src/errors.ts';
 import { sh } from '../../src/host/script.ts';
@@ -45,7 +46,7 @@ export function oidcWait(
       const { error = 'it gives no reason' } =
         (JSON.parse(answer ?? '{}') as { status?: { error?: string } }).status ?? {};
       if (error.includes('failed to verify id token signature')) return true;
-      if (performance.now() - since < PATIENCE_SECONDS * 1000) return error;
+      if (performance.now() - since < stretched(PATIENCE_SECONDS * 1000)) return error;
       throw new Fault('oidc-provider-unusable', (await lastComplaint(install, context, host)) || error, {
         url: issuer,
       });

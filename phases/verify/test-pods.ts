@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { imageRef } from '../../src/artifacts/versions.ts';
 import type { Install } from '../../src/cluster/install.ts';
 import { CLUSTER_DOMAIN, type Host } from '../../src/cluster/model.ts';
+import { stretched } from '../../src/engine/patience.ts';
 import { sha256 } from '../../src/host/files.ts';
 import { ref, SYSTEM, type Manifest } from '../../src/kube/types.ts';
 import { TRIAL, trialMetadata, trialName, trialPod } from './trial.ts';
@@ -16,7 +17,7 @@ export const PASSED = 'fetched the page';
 
 // The page fills several packets, so that a wrong MTU shows.
 const SERVE = `seq 20000 >/tmp/page && echo "$0" >>/tmp/page && httpd -p ${PORT} -h /tmp || exit`;
-const FETCH = `until timeout 3 wget -q -O /got "$1" && grep -qx "$2" /got; do sleep 0.2; done; echo ${PASSED}`;
+const FETCH = `until timeout ${stretched(3)} wget -q -O /got "$1" && grep -qx "$2" /got; do sleep 0.2; done; echo ${PASSED}`;
 
 const idOf = ({ nodeName }: Host) => sha256(nodeName).slice(0, 10);
 

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { nearest } from '../config/nearest.ts';
+import { patienceFactor } from '../engine/patience.ts';
 import { InputError } from '../errors.ts';
 import { GROUPS, type Loader } from './command-entry.ts';
 import { COMMANDS } from './command-table.ts';
@@ -21,6 +22,8 @@ function build(done: (code: number) => void): Command {
 
   const action = (command: Command, load: Loader) =>
     command.action(async () => {
+      // A bad value is refused here, before a module that holds a deadline trips over it.
+      patienceFactor();
       const { run } = await load();
       done(await run(command.optsWithGlobals<never>(), ...(command.processedArgs as never[])));
     });

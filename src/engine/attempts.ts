@@ -1,6 +1,7 @@
 import { Fault } from '../errors.ts';
 import { POLLING, RETRYING, triesWithin } from './backoff.ts';
 import type { Diagnosis, EventBody, Where } from './events.ts';
+import { stretched } from './patience.ts';
 import { Hopeless, StepFailure } from './types.ts';
 import type { Doctor, Step, StepContext, Wait } from './types.ts';
 
@@ -74,7 +75,7 @@ export async function persist<T>(env: Attempts, step: Step, work: () => Promise<
       failingSince ??= performance.now();
       // A Fault is already a root cause; a command's output may be only the symptom.
       const log = error instanceof Fault ? '' : await lookBehind(env, step, started);
-      const patience = diagnosis.kind === 'transient' ? env.doctor.patience(diagnosis) : 0;
+      const patience = diagnosis.kind === 'transient' ? stretched(env.doctor.patience(diagnosis)) : 0;
       if (diagnosis.kind === 'unknown') unknowns += 1;
       const of =
         diagnosis.kind === 'unknown' ? attempt + UNKNOWN_TRIES - unknowns : triesWithin(patience, RETRYING);
@@ -89,7 +90,8 @@ export async function persist<T>(env: Attempts, step: Step, work: () => Promise<
 /** Polls until the check holds, the deadline passes, or something shows that it never will hold. */
 export async function poll(env: Attempts, wait: Wait): Promise<void> {
   const started = performance.now();
-  const of = triesWithin(wait.seconds, POLLING);
+  const seconds = stretched(wait.seconds);
+  const of = triesWithin(seconds, POLLING);
   let looked = started;
   let failingSince: number | undefined;
   for (let attempt = 1; ; attempt += 1) {
@@ -103,20 +105,21 @@ export async function poll(env: Attempts, wait: Wait): Promise<void> {
       const diagnosis = diagnose(env, error);
       failingSince ??= performance.now();
       const spent =
-        diagnosis.kind === 'transient' && secondsSince(failingSince) >= env.doctor.patience(diagnosis);
+        diagnosis.kind === 'transient' &&
+        secondsSince(failingSince) >= stretched(env.doctor.patience(diagnosis));
       if (!wait.normal?.includes(diagnosis.cause) && (diagnosis.kind === 'permanent' || spent)) {
         throw new StepFailure(wait.title, diagnosis);
       }
       reason = diagnosis.evidence;
     }
-    if (attempt >= of || secondsSince(started) >= wait.seconds) {
+    if (attempt >= of || secondsSince(started) >= seconds) {
       const log = await lookBehind(env, wait, started);
       // Past the deadline, even a cause that was normal meanwhile is the best answer there is.
       const [known] = env.doctor.findings(`${log}\n${reason}`, env.where);
       const timeout = new Error(`Still waiting after ${Math.round(secondsSince(started))} s: ${reason}`);
       throw new StepFailure(wait.title, known ?? withLog(env.doctor.diagnose(timeout, env.where), log));
     }
-    if (performance.now() - looked >= INVESTIGATE_EVERY_MS) {
+    if (performance.now() - looked >= stretched(INVESTIGATE_EVERY_MS)) {
       looked = performance.now();
       await lookBehind(env, wait, started);
     }

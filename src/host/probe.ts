@@ -1,9 +1,10 @@
+import { stretched } from '../engine/patience.ts';
 import { lease } from './lease.ts';
 import type { Caller, Machine } from './machine.ts';
 import { sh } from './script.ts';
 
 /** Long enough for one lost SYN to be sent again. */
-const CONNECT_SECONDS = 2.5;
+const CONNECT_SECONDS = stretched(2.5);
 export const GREETING = 'slipway-probe';
 
 export interface Socket {

@@ -1,7 +1,8 @@
 /** Asks an NFS server for a folder without mounting it: one COMPOUND call of NFS 4.0 (RFC 7530, over RFC 5531). */
 import { addAbortSignal, type Duplex } from 'node:stream';
+import { stretched } from '../engine/patience.ts';
 
-const TIMEOUT_MS = 5000;
+const TIMEOUT_MS = stretched(5000);
 const LAST_FRAGMENT = 0x8000_0000;
 const OPERATION = { lookup: 15, putRootHandle: 24 };
 const ERRORS: Record<number, string> = {

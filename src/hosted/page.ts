@@ -1,9 +1,10 @@
 import { request } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { connect } from 'node:tls';
+import { stretched } from '../engine/patience.ts';
 import { tlsTarget } from '../kube/client.ts';
 
-const TIMEOUT_MS = 5000;
+const TIMEOUT_MS = stretched(5000);
 const MAX_CHARACTERS = 65_536;
 
 export interface Page {

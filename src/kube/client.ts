@@ -3,10 +3,11 @@ import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { connect, type ConnectionOptions } from 'node:tls';
+import { stretched } from '../engine/patience.ts';
 import { Fault, messageOf } from '../errors.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 
-const TIMEOUT_MS = 10_000;
+const TIMEOUT_MS = stretched(10_000);
 
 export interface Server {
   open: () => Promise<Duplex>;

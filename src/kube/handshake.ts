@@ -1,9 +1,10 @@
 import type { X509Certificate } from 'node:crypto';
 import { Duplex } from 'node:stream';
 import { connect } from 'node:tls';
+import { stretched } from '../engine/patience.ts';
 import { tlsTarget } from './client.ts';
 
-const TIMEOUT_MS = 3000;
+const TIMEOUT_MS = stretched(3000);
 
 export interface Handshake {
   certificate?: X509Certificate;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterConfig } from '../config/schema.ts';
+import { stretched } from '../engine/patience.ts';
 import { Fault, messageOf } from '../errors.ts';
 import { nobody } from '../prompter.ts';
 import { openFleet } from '../ssh/fleet.ts';
@@ -8,7 +9,7 @@ import { labFault } from './fault.ts';
 import { GATEWAY } from './layout.ts';
 import type { Progress } from './sudo.ts';
 
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = stretched(120_000);
 
 async function persist(what: string, signal: AbortSignal, attempt: () => Promise<unknown>): Promise<void> {
   const deadline = Date.now() + PATIENCE_MS;
@@ -23,7 +24,7 @@ async function persist(what: string, signal: AbortSignal, attempt: () => Promise
       if (Date.now() > deadline) {
         throw labFault(
           `${what} within ${PATIENCE_MS / 1000} s: ${messageOf(error)}`,
-          'Free some memory and CPU on this machine, or start afresh with `slipway lab down`.',
+          'Free some memory and CPU on this machine, allow more time with SLIPWAY_PATIENCE=5, or start afresh with `slipway lab down`.',
         );
       }
       await sleep(250, undefined, { signal });

@@ -1,4 +1,5 @@
 import type { Duplex, Readable, Writable } from 'node:stream';
+import { stretched } from '../engine/patience.ts';
 
 /** A command running on a host. */
 export interface Session {
@@ -25,9 +26,9 @@ export interface Link {
 }
 
 /** Seconds that a host gets to accept a connection, or to answer during a login. */
-export const ANSWER_SECONDS = 20;
+export const ANSWER_SECONDS = stretched(20);
 /** Seconds of silence, in spite of keepalives, after which a host counts as dead. */
-export const SILENCE_SECONDS = 15;
+export const SILENCE_SECONDS = stretched(15);
 
 /**
  * Calls `expire` after so many seconds without a `reset`. It counts ticks rather than time, so a stall of this

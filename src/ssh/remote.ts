@@ -1,5 +1,6 @@
 import { Readable, type Duplex } from 'node:stream';
 import { finished } from 'node:stream/promises';
+import { stretched } from '../engine/patience.ts';
 import { Fault } from '../errors.ts';
 import { inTime, type Connections } from './connections.ts';
 import { cluesOf, type Endpoint } from './endpoint.ts';
@@ -72,7 +73,8 @@ export class SshRemote implements Remote {
   }
 
   async run(argv: readonly string[], options: RunOptions = {}): Promise<RunResult> {
-    const { stdin, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    const { stdin, signal } = options;
+    const timeoutMs = stretched(options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     const source = stdin instanceof Readable ? stdin : undefined;
     // Listen from the start: a file that cannot be opened says so while we are still logging in.
     const broken = new Promise<never>(

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Hopeless } from '../../src/engine/types.ts';
 import { Fault } from '../../src/errors.ts';
 import { keepSecret } from '../../src/text/secrets.ts';
@@ -89,6 +89,14 @@ describe('waits', () => {
     const { seconds, failures } = await finish(start([task('a', 'h', [wait])]));
     expect(seconds).toBeGreaterThanOrEqual(60);
     expect(failures[0].evidence).toContain('cni plugin not initialized');
+  });
+
+  it('waits as many times longer as SLIPWAY_PATIENCE says', async () => {
+    vi.stubEnv('SLIPWAY_PATIENCE', '3');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const locked = throwing('step', new Fault('pkg-lock-held', 'apt has the lock'));
+    expect(Math.floor((await finish(start([task('a', 'h', [waiting()])]))).seconds)).toBe(180);
+    expect(Math.floor((await finish(start([task('a', 'h', [locked])]))).seconds)).toBe(30);
   });
 
   it('does not sit out a crash loop', async () => {

@@ -227,7 +227,7 @@ export const ssh = {
   'command-timeout': {
     kind: 'transient',
     message: 'A command did not end in the time allowed, and was stopped.',
-    fix: 'Look on {host|the host} for what it waits on: a hung mount, a full disk, a prompt or heavy load. Then run again.',
+    fix: 'Look on {host|the host} for what it waits on: a hung mount, a full disk, a prompt or heavy load. Then run again; if the host is merely slow, with `SLIPWAY_PATIENCE=5` in the environment.',
   },
   'command-output-endless': {
     kind: 'permanent',
