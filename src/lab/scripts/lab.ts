@@ -27,6 +27,8 @@ ip link set lo up
 ip link add lab address 02:00:00:00:00:01 type bridge
 ip address add "$GATEWAY/24" dev lab
 ip link set lab up
+# The kernel loads a link type's module on first use. A host would find it missing, and has no modprobe.
+if ip link add probe type vxlan id 1 dstport 4789; then ip link delete probe; fi
 # There is no route out and no name server. These make a packet for either fail at once, not hang.
 echo 1 >/proc/sys/net/ipv4/ip_forward
 echo 0 >/proc/sys/net/ipv4/icmp_ratemask
