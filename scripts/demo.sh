@@ -9,6 +9,7 @@ case " $* " in
   *' --help '* | *' -h '*) ;;
   *)
     (need_lab && install_missing) || say 'The lab may not start here. The demo will then offer a recorded run.'
+    offer_bridge_filter
     has micromamba || say 'micromamba is not on the PATH, so the lab will download upstream releases.'
     ;;
 esac

@@ -85,3 +85,17 @@ install_missing() {
   # shellcheck disable=SC2086 # Both are lists of words.
   $as_root sh "$root/scripts/install-packages.sh" $missing >&2
 }
+
+# It puts the machine's own bridges behind its firewall, so --yes is no answer: only a person's is.
+offer_bridge_filter() {
+  [ ! -d /proc/sys/net/bridge ] && [ -t 0 ] && has modprobe || return 0
+  as_root=
+  [ "$(id -u)" = 0 ] || as_root=sudo
+  say 'Kubernetes in the lab needs the kernel module br_netfilter. Until the next reboot, it makes'
+  say "traffic on this machine's own bridges, such as that of VMs, pass through its firewall."
+  printf 'Load it with %smodprobe? [y/N] ' "${as_root:+sudo }" >&2
+  read -r answer || answer=
+  case $answer in
+    [yY] | [yY][eE][sS]) PATH="$PATH:/usr/sbin:/sbin" $as_root modprobe br_netfilter || true ;;
+  esac
+}

@@ -29,6 +29,7 @@ need pebble pebble
 need curl curl
 need ansible-core ansible-inventory
 install_missing
+offer_bridge_filter
 has micromamba ||
   say 'micromamba is not on the PATH. The tests of the `packages` source need it, and the lab will use `upstream`.'
 install_modules

@@ -9,6 +9,8 @@ export interface Hierarchy {
 }
 
 export const CGROUP_ROOT = '/sys/fs/cgroup';
+/** The controllers without which the lab does not start. */
+export const CAPPED = ['memory', 'pids'];
 
 /** The cgroup hierarchies under /sys/fs/cgroup, from /proc/self/cgroup and /proc/self/mountinfo. */
 export function parseHierarchies(cgroup: string, mountinfo: string): Hierarchy[] {

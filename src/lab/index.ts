@@ -1,6 +1,6 @@
 export { labExists, statusOf as labStatus } from './control.ts';
 export { removeLab, stopHost } from './down.ts';
-export { labObstacles } from './obstacles.ts';
+export { bridgeObstacles, labObstacles } from './obstacles.ts';
 export { relayTo } from './services.ts';
 export { labSettings } from './settings.ts';
 export { authorizeLab } from './sudo.ts';

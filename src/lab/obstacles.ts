@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Problem } from '../errors.ts';
 import { readIfPresent } from '../files.ts';
+import { CAPPED, CGROUP_ROOT, isUnified, parseHierarchies } from './hierarchies.ts';
 import { isRoot, SYSTEM_PATH } from './layout.ts';
 
 /** Each program that the lab runs outside its hosts, with its package in Debian and Ubuntu. */
@@ -52,12 +53,26 @@ export function inotifyWarning(limit: number, hosts: number): string | undefined
 }
 
 /** Loading the module would put this machine's own bridges behind its firewall, so that is the user's call. */
-export function bridgeWarning(proc = '/proc'): string | undefined {
-  if (existsSync(join(proc, 'sys/net/bridge'))) return undefined;
-  return (
-    'Kubernetes needs the kernel module br_netfilter, which a lab host cannot load. ' +
-    'Before you install: sudo modprobe br_netfilter'
-  );
+export function bridgeObstacles(proc = '/proc'): Problem[] {
+  if (process.platform !== 'linux' || existsSync(join(proc, 'sys/net/bridge'))) return [];
+  const message = 'Kubernetes needs the kernel module br_netfilter, which a lab host cannot load';
+  return [{ message, fix: 'Load it on this machine: sudo modprobe br_netfilter' }];
+}
+
+/** From /proc/self/cgroup, /proc/self/mountinfo and, on v2, the root's cgroup.controllers. */
+export function cgroupObstacles(cgroup: string, mountinfo: string, available: string): Problem[] {
+  const hierarchies = parseHierarchies(cgroup, mountinfo);
+  const flags = new Map(mountinfo.split('\n').map((line) => [line.split(' ')[4], line.split(' ')[5]]));
+  if (hierarchies.every(({ mount }) => flags.get(mount)?.startsWith('ro'))) {
+    const message = `the lab makes cgroups, and ${CGROUP_ROOT} is read-only or missing, as in a container`;
+    return [{ message, fix: 'Run slipway on the machine itself, or in a VM.' }];
+  }
+  const present = isUnified(hierarchies) ? available : hierarchies.map((one) => one.controllers).join();
+  const missing = CAPPED.filter((name) => !present.split(/[\s,]/).includes(name));
+  return missing.map((name) => ({
+    message: `the lab cannot be capped without the ${name} cgroup controller`,
+    fix: `Take cgroup_disable=${name} off the kernel's command line, or boot a kernel that has the controller.`,
+  }));
 }
 
 /** What keeps this machine from running a lab. */
@@ -76,6 +91,14 @@ export async function labObstacles(): Promise<Problem[]> {
     const fix = 'Allow them: sudo sysctl user.max_user_namespaces=1024';
     problems.push({ message: 'user namespaces are turned off on this machine', fix });
   }
+  const read = async (path: string) => (await readIfPresent(path)) ?? '';
+  problems.push(
+    ...cgroupObstacles(
+      await read('/proc/self/cgroup'),
+      await read('/proc/self/mountinfo'),
+      await read(join(CGROUP_ROOT, 'cgroup.controllers')),
+    ),
+  );
   if (!isRoot() && !hasProgram('sudo', process.env.PATH)) {
     problems.push({ message: 'the lab needs sudo for its set-up', fix: 'Install sudo, or run as root.' });
   }

@@ -9,7 +9,7 @@ import { labFault } from './fault.ts';
 import { newKeyPair, publicKeyOf } from './keys.ts';
 import { canonical } from './layout.ts';
 import { awaitLogins } from './login.ts';
-import { bridgeWarning, inotifyWarning, labObstacles } from './obstacles.ts';
+import { bridgeObstacles, inotifyWarning, labObstacles } from './obstacles.ts';
 import type { LabHost, LabStatus } from './protocol.ts';
 import { servicesAreUp, startServices } from './services.ts';
 import { jumpPortOf, KEY_FILE, KNOWN_HOSTS_FILE } from './settings.ts';
@@ -90,7 +90,8 @@ export async function bootLab(dir: string, config: ClusterConfig, progress: Prog
   const stopped = config.hosts.filter((host) => !runs(before, host));
   if (stopped.length > 0) progress.onLog?.(`Booting ${stopped.map(({ name }) => name).join(', ')}`);
   const limit = Number(await readIfPresent('/proc/sys/fs/inotify/max_user_instances'));
-  for (const warning of [inotifyWarning(limit, config.hosts.length), bridgeWarning()]) {
+  const unloaded = bridgeObstacles().map(({ message, fix }) => `${message}. ${fix}`);
+  for (const warning of [inotifyWarning(limit, config.hosts.length), ...unloaded]) {
     if (warning && stopped.length > 0) progress.onLog?.(warning);
   }
   await Promise.all(stopped.map(({ name, address }) => ask(dir, { do: 'boot', host: { name, address } })));

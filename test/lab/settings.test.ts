@@ -5,7 +5,7 @@ import { configProblems } from '../../src/config/load.ts';
 import { clusterSchema } from '../../src/config/schema.ts';
 import { TOPOLOGIES } from '../../src/config/topologies.ts';
 import { labId } from '../../src/lab/layout.ts';
-import { bridgeWarning, inotifyWarning, kernelIsRecent } from '../../src/lab/obstacles.ts';
+import { bridgeObstacles, cgroupObstacles, inotifyWarning, kernelIsRecent } from '../../src/lab/obstacles.ts';
 import { request } from '../../src/lab/protocol.ts';
 import { jumpPortOf, labSettings } from '../../src/lab/settings.ts';
 import { scratch } from '../support/cli.ts';
@@ -76,7 +76,22 @@ it('warns when the hosts may run out of inotify instances', () => {
 
 it('warns while br_netfilter is not loaded', async () => {
   const proc = await scratch();
-  expect(bridgeWarning(proc)).toContain('sudo modprobe br_netfilter');
+  expect(bridgeObstacles(proc)[0].fix).toContain('sudo modprobe br_netfilter');
   await mkdir(join(proc, 'sys/net/bridge'), { recursive: true });
-  expect(bridgeWarning(proc)).toBeUndefined();
+  expect(bridgeObstacles(proc)).toEqual([]);
+});
+
+const v2 = (flags) => `30 24 0:26 / /sys/fs/cgroup ${flags},nosuid - cgroup2 cgroup2 rw`;
+const v1 = (name) => `31 30 0:27 / /sys/fs/cgroup/${name} rw,nosuid - cgroup cgroup rw,${name}`;
+
+it.each([
+  ['0::/', v2('rw'), 'cpu memory pids\n', /^$/],
+  ['0::/', v2('rw'), 'cpu pids\n', /without the memory cgroup/],
+  ['0::/', v2('ro'), 'cpu memory pids\n', /read-only/],
+  ['0::/', '', '', /missing/],
+  ['2:memory:/\n1:pids:/', `${v1('memory')}\n${v1('pids')}`, '', /^$/],
+  ['2:memory:/', v1('memory'), '', /without the pids cgroup/],
+])('says what cgroups lack: case %#', (cgroup, mountinfo, available, said) => {
+  const problems = cgroupObstacles(cgroup, mountinfo, available);
+  expect(problems.map(({ message }) => message).join()).toMatch(said);
 });

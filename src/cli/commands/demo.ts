@@ -10,7 +10,15 @@ import { DRILLS } from '../../drills/index.ts';
 import type { DrillName } from '../../drills/names.ts';
 import type { Summary } from '../../engine/events.ts';
 import { InputError } from '../../errors.ts';
-import { authorizeLab, bootLab, labObstacles, labStatus, relayTo, removeLab } from '../../lab/index.ts';
+import {
+  authorizeLab,
+  bootLab,
+  bridgeObstacles,
+  labObstacles,
+  labStatus,
+  relayTo,
+  removeLab,
+} from '../../lab/index.ts';
 import { fitsTopology, loadLabConfig } from '../../lab/plan.ts';
 import { shellCommand } from '../../ssh/quote.ts';
 import { commandLine } from '../command-line.ts';
@@ -102,7 +110,7 @@ async function show(
 
 export async function run(options: Options): Promise<number> {
   const { dir, json, fail } = options;
-  const obstacles = await labObstacles();
+  const obstacles = [...(await labObstacles()), ...bridgeObstacles()];
   if (obstacles.length > 0) return offerRecording(options, obstacles);
   const topology = options.topology ?? (fail && DRILLS[fail].topology);
   const running = (await labStatus(dir)) !== undefined;

@@ -1,17 +1,16 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { chown, mkdir, readdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../../errors.ts';
 import { labFault } from '../fault.ts';
-import { controls, isUnified, parseHierarchies, type Hierarchy } from '../hierarchies.ts';
+import { CAPPED, controls, isUnified, parseHierarchies, type Hierarchy } from '../hierarchies.ts';
 import { MAPPED_ROOT } from '../layout.ts';
 import { kill } from './processes.ts';
 
 export const CGROUP_PREFIX = 'slipway-lab-';
 
-const CAPPED = ['memory', 'pids'];
 /** What a cgroup's new owner may write. Its limits are not among them. */
 const DELEGATED = ['.', 'cgroup.procs', 'cgroup.threads', 'cgroup.subtree_control', 'tasks'];
 
@@ -89,6 +88,8 @@ export async function makeLabCgroups(lab: Hierarchy[]): Promise<string[]> {
     const set = (file: string, value: string) => writeFile(join(hierarchy.own, file), value);
     await make(hierarchy, hierarchy.own);
     if (unified) await set('memory.max', memory);
+    // Otherwise a lab at its cap goes on to fill the machine's swap.
+    if (unified && existsSync(join(hierarchy.own, 'memory.swap.max'))) await set('memory.swap.max', '0');
     if (controls(hierarchy, 'memory')) await set('memory.limit_in_bytes', memory);
     if (unified || controls(hierarchy, 'pids')) await set('pids.max', pids);
     // By default all hosts together would weigh as much as one busy process, which starves etcd.
