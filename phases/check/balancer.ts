@@ -11,7 +11,7 @@ import { GREETING } from '../../src/host/probe.ts';
 import { shakeHands } from '../../src/kube/handshake.ts';
 import { when } from '../phase.ts';
 import { inspection, type Check } from './check.ts';
-import { withListeners } from './network.ts';
+import { stillClosed, withListeners } from './network.ts';
 
 /** How long a balancer's own health checks get to notice the stand-ins. */
 const PATIENCE_MS = 6000;
@@ -48,6 +48,7 @@ async function proveAt(install: Install, context: StepContext, endpoint: Endpoin
         throw impostor;
       if (handshake.certificate || handshake.reply.startsWith(GREETING)) return;
     }
+    if (install.model.masters.every((master) => stillClosed(install, master))) return;
     await sleep(500, undefined, { signal: context.signal });
   } while (performance.now() < deadline);
   // One that checks its backends by HTTPS sends nothing until there is a real API server.

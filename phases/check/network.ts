@@ -85,11 +85,13 @@ function faultOf(install: Install, findings: Finding[]): Fault {
   return new Fault('net-mtu-mismatch', lines.slice(0, 6).join('\n'), { fix });
 }
 
+/** A firewall that slipway is about to open would only give a false alarm. */
+export const stillClosed = (install: Install, host: Host): boolean =>
+  install.facts(host).firewall !== undefined && !install.owns(install.facts(host).marker);
+
 export const network: Check = (install, host) => {
-  // A firewall that slipway is about to open would only give a false alarm.
-  const closed = (to: Host) => install.facts(to).firewall && !install.owns(install.facts(to).marker);
   const flows = flowsOf(install.model, host).filter(
-    ({ from, to }) => install.reached(from) && install.reached(to) && !closed(to),
+    ({ from, to }) => install.reached(from) && install.reached(to) && !stillClosed(install, to),
   );
   let probing: Promise<Finding[]> | undefined;
   const probeAll = (context: StepContext) =>
