@@ -3,10 +3,10 @@ import type { Install } from '../../src/cluster/install.ts';
 import type { Host } from '../../src/cluster/model.ts';
 import type { Action, StepContext } from '../../src/engine/types.ts';
 import { fetchFrom, type Depot } from '../../src/host/depot.ts';
+import { ARRIVED, BASTION_ALONE, type Carrier, type Parcel } from '../../src/host/parcel.ts';
 import { STATE } from '../../src/host/paths.ts';
 import { upload } from '../../src/host/programs.ts';
 import { sh, type Script } from '../../src/host/script.ts';
-import { BASTION_ALONE, type Carrier, type Parcel } from '../../src/host/supply.ts';
 import { fetching, imagesOf, staggered } from '../downloads.ts';
 import { runtimeOf } from './containerd.ts';
 
@@ -22,14 +22,18 @@ function parcelOf(install: Install, host: Host, image: Image): Parcel {
     ${ctr} images import ${file} >/dev/null
     ${ctr} images label ${ref} ${PINNED} >/dev/null`;
   const archive = sh`"$archive"`;
+  const keep = (path: string) => sh`
+    chmod 644 ${archive}
+    mv -f ${archive} ${path}
+    echo ${ARRIVED}
+    ${load(sh`${path}`)}`;
   const byFile = (bring: Script, own?: Depot) => sh`
     mkdir -p ${STATE}/incoming
     archive=$(mktemp ${STATE}/incoming/XXXXXX)
     trap 'rm -f "$archive"' EXIT
     trap 'exit 1' HUP PIPE TERM
     ${bring}
-    ${load(archive)}
-    ${own && sh`chmod 644 ${archive}; mv -f ${archive} ${`${own.folder}/${sha256}`} 2>/dev/null || true`}`;
+    ${own ? keep(`${own.folder}/${sha256}`) : load(archive)}`;
   return {
     key: sha256,
     label,

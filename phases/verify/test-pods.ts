@@ -22,7 +22,7 @@ const FETCH = `until timeout ${stretched(3)} wget -q -O /got "$1" && grep -qx "$
 const idOf = ({ nodeName }: Host) => sha256(nodeName).slice(0, 10);
 
 interface Shared {
-  pod: Manifest;
+  object: Manifest;
   users: number;
 }
 
@@ -37,6 +37,8 @@ export class TestPods {
   private readonly run = randomBytes(4).toString('hex');
   private readonly coming = new Set<Host>();
   private readonly present = new Map<Host, Shared>();
+  /** What a lost connection has left for the next try to remove. */
+  private readonly unremoved: Manifest[] = [];
 
   constructor(private readonly install: Install) {}
 
@@ -55,21 +57,25 @@ export class TestPods {
     };
     const service = { apiVersion: 'v1', kind: 'Service', metadata: this.metadata(host, name), spec };
     const url = `http://${name}.${SYSTEM}.svc.${CLUSTER_DOMAIN}.:${PORT}/page`;
-    const client = { pod: this.pod(host, host, host !== partner, url, this.tag(partner)), users: 1 };
-    const used: Shared[] = [client, { pod: service, users: 1 }];
-    if (host !== partner) this.present.set(host, client);
-    this.coming.delete(host);
+    const client = { object: this.pod(host, host, host !== partner, url, this.tag(partner)), users: 1 };
+    const used: Shared[] = [client, { object: service, users: 1 }];
     try {
       const leftovers = { labelSelector: `${TRIAL}=${idOf(host)},${RUN}!=${this.run}` };
       const sweeps = ['Pod', 'Service'].map((kind) => api.remove(ref(kind, undefined, SYSTEM), leftovers));
-      await Promise.all([api.apply(service), api.apply(client.pod), ...sweeps]);
+      const again = this.unremoved.splice(0).map((object) => this.leave({ object, users: 1 }));
+      const calls = [api.apply(service), api.apply(client.object), ...sweeps, ...again];
+      // All end first, so that no removal overtakes a creation.
+      await Promise.allSettled(calls);
+      this.coming.delete(host);
+      await Promise.all(calls);
+      if (host !== partner) this.present.set(host, client);
       for (let waited = 0; this.coming.has(partner) && waited < GRACE_MS; waited += 50) await sleep(50);
       const found = this.present.get(partner);
-      const server = found ?? { pod: this.pod(host, partner, true), users: 0 };
+      const server = found ?? { object: this.pod(host, partner, true), users: 0 };
       server.users += 1;
       used.push(server);
-      if (!found) await api.apply(server.pod);
-      await work({ service, client: client.pod, server: server.pod });
+      if (!found) await api.apply(server.object);
+      await work({ service, client: client.object, server: server.object });
     } finally {
       await Promise.all(used.map((shared) => this.leave(shared)));
     }
@@ -80,8 +86,8 @@ export class TestPods {
     for (const [host, one] of this.present) if (one === shared) this.present.delete(host);
     await this.install
       .api({})
-      .remove(shared.pod)
-      .catch(() => undefined);
+      .remove(shared.object)
+      .catch(() => this.unremoved.push(shared.object));
   }
 
   private tag = (node: Host) => `${idOf(node)}-${this.run}`;

@@ -9,6 +9,8 @@ export const NOT_FETCHED = 75;
 
 const CONNECT_SECONDS = 2.5;
 const FILE_SECONDS = 60;
+/** The images that it keeps must not take the room that the install needs. */
+const ROOM_MB = 2048;
 /** Nothing is listed, and only one who knows a file's SHA-256 can ask for it. */
 const SERVE = 'read -r -t 5 -n 64 name && [[ $name =~ ^[0-9a-f]{64}$ ]] && exec cat "$0/$name"';
 const CONNECT = 'exec 3<>"/dev/tcp/$1/$2"';
@@ -45,6 +47,7 @@ export async function openDepot(machine: Machine, place: Place): Promise<Depot> 
       if ${listening}; then echo ${socket} is in use >&2; exit 1; fi
       rm -rf ${home}
       mkdir -p ${folder}
+      [ "$(df -m --output=avail ${folder} | tail -n 1)" -gt ${ROOM_MB} ] || { rm -r ${home}; echo its disk is nearly full >&2; exit 1; }
       chmod 711 ${home} ${folder}
       setsid ${AS_NOBODY} systemd-socket-activate -l ${socket} --accept --inetd bash -c ${SERVE} ${folder} </dev/null >/dev/null 2>&1 &
       server=$!

@@ -6,9 +6,9 @@ import type { Action, StepContext } from '../engine/types.ts';
 import { fetchFrom } from './depot.ts';
 import { listFiles, parseListing } from './files.ts';
 import type { Machine } from './machine.ts';
+import { BASTION_ALONE } from './parcel.ts';
 import { STATE } from './paths.ts';
 import { sh, type Script } from './script.ts';
-import { BASTION_ALONE } from './supply.ts';
 
 const UPLOAD_TIMEOUT_MS = 3_600_000;
 const CHUNK_BYTES = 192 * 1024;

@@ -1,8 +1,9 @@
 import type { StepContext } from '../engine/types.ts';
 import { messageOf } from '../errors.ts';
+import { unlessAborted } from '../ssh/link.ts';
 import { NOT_FETCHED, type Depot, type Piece } from './depot.ts';
 import type { Machine } from './machine.ts';
-import type { Script } from './script.ts';
+import { ARRIVED, type Parcel } from './parcel.ts';
 
 /** Peers that one host serves at once. Each that is done serves in turn, so the holders triple. */
 const SENDS = 2;
@@ -12,6 +13,10 @@ const STALL_MS = 3000;
 const IDLE_MS = 5000;
 /** After this many failed fetches, a host takes everything from the bastion. */
 const STRIKES = 2;
+/** A host that has failed to serve is not asked again for this long: the fault may have been the taker's. */
+const SHUN_MS = 30_000;
+/** For a depot to open, or to add files. */
+const ANSWER_MS = 5000;
 const FETCH_TIMEOUT_MS = 900_000;
 
 export interface Peer {
@@ -21,30 +26,23 @@ export interface Peer {
   open: () => Promise<Depot>;
 }
 
-/** A program or an image on its way to one host. */
-export interface Parcel {
-  /** The same for every host that gets the same bytes. */
-  key: string;
-  label: string;
-  /** Where the host has it afterwards. Without this, the scripts leave it in the depot's folder. */
-  pieces?: Piece[];
-  /** Sends it from the bastion. `own` is the host's depot, if the parcel is to be left there. */
-  push: (context: StepContext, own?: Depot) => Promise<void>;
-  pull: (from: Depot, own?: Depot) => Script;
-}
-
 interface Member extends Peer {
-  depot?: Promise<Depot | undefined>;
+  depot?: Promise<Depot>;
   sends: number;
   strikes: number;
-  /** It has failed to serve, and is not asked again. */
-  shunned: boolean;
+  shunnedUntil: number;
 }
 
 interface Stock {
   holders: Map<Member, Piece[] | undefined>;
   queue: { taker: Member; grant: (holder?: Member) => void }[];
   movedAt: number;
+}
+
+function inTime<T>(work: Promise<T>): Promise<T> {
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(new Error(`no answer in ${ANSWER_MS / 1000} s`)), ANSWER_MS);
+  return unlessAborted(work, late.signal).finally(() => clearTimeout(timer));
 }
 
 /** Spares the bastion's uplink: it pushes a parcel to one host, and hosts that have it hand it on. */
@@ -66,19 +64,30 @@ export class Supply {
     stock.holders.delete(taker);
     this.deliveries += 1;
     clearTimeout(this.timer);
+    const arrived = () => {
+      stock.holders.set(taker, parcel.pieces);
+      this.dispatch();
+    };
+    const log = (line: string) => (line === ARRIVED ? arrived() : context.log(line));
+    const stopMoving = () => void (stock.movedAt = -Infinity);
     try {
-      const own = parcel.pieces ? undefined : await this.depot(taker);
+      const own = parcel.pieces ? undefined : await this.depot(taker, context.signal).catch(() => undefined);
+      const serves = Boolean(parcel.pieces ?? own);
       const holder = taker.strikes < STRIKES ? await this.turn(taker, stock) : undefined;
-      if (!holder || !(await this.pull(context, taker, holder, parcel, own))) {
+      if (!holder || !(await this.pull({ ...context, log }, taker, holder, parcel, own))) {
+        // Nobody should wait for a host that will have nothing to hand on.
+        if (!serves) stopMoving();
         const progress: StepContext['progress'] = (...news) => {
-          stock.movedAt = performance.now();
+          if (serves) stock.movedAt = performance.now();
           context.progress(...news);
         };
-        await parcel.push({ ...context, progress }, own);
+        await parcel.push({ ...context, log, progress }, own);
       }
-      if (parcel.pieces ?? own) stock.holders.set(taker, parcel.pieces);
+      if (parcel.pieces) arrived();
+    } catch (error) {
+      stopMoving();
+      throw error;
     } finally {
-      if (!stock.holders.has(taker)) stock.movedAt = -Infinity;
       this.deliveries -= 1;
       this.dispatch();
     }
@@ -86,19 +95,18 @@ export class Supply {
 
   async close(): Promise<void> {
     clearTimeout(this.timer);
-    for (const { holders } of this.stocks.values())
-      for (const [holder, pieces] of holders) if (!pieces) holders.delete(holder);
     const releases = [...this.members.values()].map(async (member) => {
       const { depot } = member;
-      member.depot = undefined;
-      await (await depot)?.release();
+      if (!depot) return;
+      this.forget(member);
+      await inTime(depot.then(({ release }) => release())).catch(() => undefined);
     });
     await (this.closing = Promise.all([this.closing, ...releases]));
   }
 
   private member(peer: Peer): Member {
     const { name } = peer.machine;
-    const member = this.members.get(name) ?? { ...peer, sends: 0, strikes: 0, shunned: false };
+    const member = this.members.get(name) ?? { ...peer, sends: 0, strikes: 0, shunnedUntil: 0 };
     this.members.set(name, member);
     return member;
   }
@@ -109,11 +117,24 @@ export class Supply {
     return stock;
   }
 
-  /** Gives `undefined` for a host that cannot serve. */
-  private depot(member: Member): Promise<Depot | undefined> {
-    if (member.shunned) return Promise.resolve(undefined);
-    const shun = () => void (member.shunned = true);
-    return (member.depot ??= this.closing.then(member.open).catch(shun));
+  /** What was in a depot's folder goes with it. */
+  private forget(member: Member): void {
+    member.depot = undefined;
+    for (const { holders } of this.stocks.values()) if (!holders.get(member)) holders.delete(member);
+  }
+
+  private depot(member: Member, signal: AbortSignal): Promise<Depot> {
+    if (!member.depot) {
+      const depot = (member.depot = this.closing.then(member.open));
+      // One that could not open stays on record, so that it is not tried for every file.
+      void depot
+        .then(({ ended }) => ended)
+        .then(
+          () => member.depot === depot && this.forget(member),
+          () => undefined,
+        );
+    }
+    return inTime(unlessAborted(member.depot, signal));
   }
 
   /** Gives the host to fetch from, or `undefined` if the bastion is to push. */
@@ -130,7 +151,7 @@ export class Supply {
       while (stock.queue.length > 0) {
         let holder: Member | undefined;
         for (const one of stock.holders.keys())
-          if (!one.shunned && one.sends < (holder?.sends ?? SENDS)) holder = one;
+          if (one.shunnedUntil <= performance.now() && one.sends < (holder?.sends ?? SENDS)) holder = one;
         if (!holder && performance.now() - stock.movedAt < STALL_MS) break;
         if (holder) holder.sends += 1;
         stock.movedAt = performance.now();
@@ -146,46 +167,49 @@ export class Supply {
 
   /** False if the holder did not deliver. Trouble on the taker itself is thrown. */
   private async pull(context: StepContext, taker: Member, holder: Member, parcel: Parcel, own?: Depot) {
-    const gone = new AbortController();
-    const signal = AbortSignal.any([context.signal, gone.signal]);
+    const stock = this.stock(parcel.key);
+    const { name } = holder.machine;
+    let sending = true;
+    const sent = () => {
+      if (sending) holder.sends -= 1;
+      sending = false;
+    };
     const refuse = (reason: string) => {
       context.signal.throwIfAborted();
-      holder.shunned = true;
+      holder.shunnedUntil = performance.now() + SHUN_MS;
       taker.strikes += 1;
-      context.log(`${holder.machine.name} did not hand over ${parcel.label} (${reason}), so it is pushed`);
+      context.log(`${name} did not hand over ${parcel.label} (${reason}), so it is pushed`);
       return false;
     };
+    const gone = new AbortController();
     try {
-      const depot = await this.depot(holder);
-      if (!depot) return refuse('it cannot listen');
-      void depot.ended.then(() => gone.abort(new Error('its connection was lost')));
-      const pieces = this.stock(parcel.key).holders.get(holder) ?? [];
-      await depot.offer({ signal }, pieces).catch((error: unknown) => gone.abort(error));
-      context.log(`fetching ${parcel.label} from ${holder.machine.name}`);
-      const script = parcel.pull(depot, own);
-      const { code, stderr } = await taker.machine.attempt({ signal }, script, {
-        timeoutMs: FETCH_TIMEOUT_MS,
-      });
+      let depot: Depot;
+      try {
+        depot = await this.depot(holder, context.signal);
+        await inTime(depot.offer(context, stock.holders.get(holder) ?? []));
+      } catch (error) {
+        return refuse(`it cannot serve: ${messageOf(error)}`);
+      }
+      void depot.ended.then(() => sending && gone.abort());
+      context.log(`fetching ${parcel.label} from ${name}`);
+      const onLine = (line: string) => {
+        if (line !== ARRIVED) return;
+        sent();
+        context.log(line);
+      };
+      const { code, stderr } = await taker.machine.attempt(
+        { signal: AbortSignal.any([context.signal, gone.signal]) },
+        parcel.pull(depot, own),
+        { timeoutMs: FETCH_TIMEOUT_MS, onLine },
+      );
       if (code === NOT_FETCHED) return refuse(stderr.trim().split('\n')[0] || 'no answer in time');
       if (code !== 0) throw new Error(stderr.trim() || `a command ended with code ${code} and no message`);
       return true;
     } catch (error) {
       if (!gone.signal.aborted) throw error;
-      return refuse(messageOf(gone.signal.reason));
+      return refuse('its connection was lost');
     } finally {
-      holder.sends -= 1;
-      this.dispatch();
+      sent();
     }
   }
 }
-
-/** One host's part in a supply. */
-export interface Carrier {
-  holds: (key: string, pieces: Piece[]) => void;
-  deliver: (context: StepContext, parcel: Parcel) => Promise<void>;
-}
-
-export const BASTION_ALONE: Carrier = {
-  holds: () => undefined,
-  deliver: (context, parcel) => parcel.push(context),
-};

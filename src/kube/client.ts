@@ -3,11 +3,14 @@ import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { connect, type ConnectionOptions } from 'node:tls';
+import pLimit from 'p-limit';
 import { stretched } from '../engine/patience.ts';
 import { Fault, messageOf } from '../errors.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 
 const TIMEOUT_MS = stretched(10_000);
+const SILENT = `no answer within ${TIMEOUT_MS / 1000} s`;
+const CONNECTIONS = 8;
 
 export interface Server {
   open: () => Promise<Duplex>;
@@ -30,9 +33,11 @@ export function tlsTarget(name: string): ConnectionOptions {
 
 /** HTTPS with mutual TLS over streams that SSH opens. Connections are kept, since each costs round trips. */
 export class TunnelClient {
-  private readonly agent = new Agent({ keepAlive: true, maxSockets: 8 });
-
-  private answeredAt = 0;
+  private readonly agent = new Agent({ keepAlive: true });
+  /** The agent's own limit does not count a connection whose tunnel is still opening. */
+  private readonly limit = pLimit(CONNECTIONS);
+  /** When a call last went unanswered, if none has been answered since. */
+  private silentAt = 0;
 
   constructor(private readonly server: Server) {
     const { open, name, ca, identity } = server;
@@ -47,26 +52,36 @@ export class TunnelClient {
     Object.assign(this.agent, { createConnection });
   }
 
-  call(path: string, { method = 'GET', body, contentType = 'application/json', signal }: Call = {}) {
+  /** Hundreds of hosts share these connections, so time in the queue does not count, unless the server is silent. */
+  call(path: string, call: Call = {}) {
+    const queuedAt = performance.now();
+    return this.limit(() => {
+      call.signal?.throwIfAborted();
+      if (this.silentAt > queuedAt) throw new Error(SILENT);
+      return this.send(path, call);
+    });
+  }
+
+  private send(path: string, { method = 'GET', body, contentType = 'application/json', signal }: Call) {
     return new Promise<{ status: number; body: string }>((resolve, reject) => {
       const headers = body === undefined ? {} : { 'content-type': contentType };
       const outgoing = request(
         { host: this.server.name, path, method, headers, agent: this.agent },
         (response) => {
-          this.answeredAt = performance.now();
+          this.silentAt = 0;
           text(response).then((data) => resolve({ status: response.statusCode ?? 0, body: data }), reject);
         },
       );
       // A request still waiting for its tunnel ignores destroy(), so the promise is settled here.
       const giveUp = () => {
         clearTimeout(timer);
-        reject(new Error(`no answer within ${TIMEOUT_MS / 1000} s`));
+        reject(new Error(SILENT));
         outgoing.destroy();
       };
-      // Time in a queue that moves is not the server's silence: hundreds of hosts share these connections.
-      const queued = () => !outgoing.socket && performance.now() - this.answeredAt < TIMEOUT_MS;
-      const timer: NodeJS.Timeout = setTimeout(() => (queued() ? timer.refresh() : giveUp()), TIMEOUT_MS);
-      outgoing.once('socket', () => timer.refresh());
+      const timer = setTimeout(() => {
+        this.silentAt = performance.now();
+        giveUp();
+      }, TIMEOUT_MS);
       signal?.addEventListener('abort', giveUp);
       outgoing.on('close', () => {
         clearTimeout(timer);

@@ -3,9 +3,10 @@ import { PassThrough, type Readable } from 'node:stream';
 import type { Launch } from './launch.ts';
 import { shellCommand } from './quote.ts';
 
-/** Text with a NUL cannot pass through a shell, and bash reads its commands a byte at a time. */
-export const fitsShell = (stdin: unknown): stdin is string | undefined =>
-  stdin === undefined || (typeof stdin === 'string' && stdin.length < 256 * 1024 && !stdin.includes('\0'));
+/** A NUL cannot pass through a shell, and bash reads its commands a byte at a time. */
+export function fitsShell(argv: readonly string[], stdin: unknown = ''): boolean {
+  return typeof stdin === 'string' && !stdin.includes('\0') && (argv.join() + stdin).length < 100_000;
+}
 
 /** Opens an end marker. It is rare in output, so that little is held back for fear of being one. */
 const SEPARATOR = '\x1e';

@@ -55,7 +55,7 @@ export class SshRemote implements Remote {
   readonly sudo: Sudo;
   /** Root's shells that wait for a command. They give way to whatever else needs a session. */
   private readonly idle: Running[] = [];
-  private readonly slots = new Slots(() => void this.idle.shift()?.finish(false));
+  private readonly slots = new Slots(() => void retire(this.idle.shift()));
   /** For ending commands when the host has no session left to do it in. */
   private readonly spare = new Slots();
   private forwards = true;
@@ -93,7 +93,7 @@ export class SshRemote implements Remote {
       const late = () => fault('command-timeout', `did not finish in ${timeoutMs / 1000} s`);
       const endless = () => fault('command-output-endless', `printed over ${MAX_OUTPUT_BYTES >> 20} MiB`);
       const limits = { signal, timeoutMs, late };
-      const kept = options.root && options.kept && fitsShell(stdin);
+      const kept = options.root && options.kept && fitsShell(argv, stdin);
       signal?.throwIfAborted();
       running = (kept && this.reuse(limits)) || undefined;
       running ??= await this.begin(endpoint, kept ? ['/bin/sh', '-s'] : argv, limits, options.root);
@@ -101,7 +101,7 @@ export class SshRemote implements Remote {
       let command: Pick<Launch, 'stdout' | 'stderr' | 'exit'> = running.command;
       if (kept) {
         running.shell ??= new KeptShell(running.command, () => connectionLost(endpoint, 'its shell ended'));
-        command = running.shell.run(argv, stdin);
+        command = running.shell.run(argv, stdin as string | undefined);
       } else if (source) source.pipe(running.command.stdin);
       else running.command.stdin.end(stdin);
       const all = Promise.all([
@@ -115,8 +115,9 @@ export class SshRemote implements Remote {
     } finally {
       source?.unpipe(running?.command.stdin).destroy();
       running?.clock.stop();
-      if (running?.shell && ended && !this.slots.crowded) this.idle.push(running);
-      else await running?.finish(!ended);
+      if (!running?.shell || !ended) await running?.finish(!ended);
+      else if (this.slots.crowded) void retire(running);
+      else this.idle.push(running);
     }
   }
 
@@ -211,6 +212,13 @@ export class SshRemote implements Remote {
     const evidence = `${user} can log in but not run a command: ${error.message}`;
     return new Fault('ssh-auth-rejected', evidence, { ...cluesOf(endpoint), fix });
   }
+}
+
+/** sshd counts a session until its shell has exited, and a refusal would lower the limit for good. */
+async function retire(running?: Running): Promise<void> {
+  running?.command.stdin.end();
+  await running?.command.exit.catch(() => undefined);
+  await running?.finish(false);
 }
 
 function drain(command: Launch): Launch {

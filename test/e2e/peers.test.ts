@@ -83,7 +83,7 @@ describe('hosts that fetch from their peers', () => {
     await lab.sh('master-1', `sudo systemd-run -q --socket-property ListenStream=0.0.0.0:${PORT} true`);
     expect(await handOver()).toMatchObject({
       pushed: true,
-      lines: [expect.stringContaining('cannot listen')],
+      lines: [expect.stringContaining('is in use')],
     });
   });
 });

@@ -8,7 +8,7 @@ afterEach(() => void vi.useRealTimers());
 const after = (ms, value) => new Promise((resolve) => setTimeout(resolve, ms, value));
 
 /** The order of deliveries, each of which takes a second. test/e2e/peers.test.ts runs the real scripts. */
-function fleet(count, { stuck = [], reaches = () => true } = {}) {
+function fleet(count, { stuck = [], deaf = [], reaches = () => true } = {}) {
   const supply = new Supply();
   const seen = { pushed: [], tried: [], done: new Map(), open: new Set() };
   const start = performance.now();
@@ -18,6 +18,7 @@ function fleet(count, { stuck = [], reaches = () => true } = {}) {
       return after(1000, { code: reaches(name, from) ? 0 : NOT_FETCHED, stderr: '' });
     };
     const open = async () => {
+      if (deaf.includes(name)) await new Promise(() => {});
       seen.open.add(name);
       const release = async () => void seen.open.delete(name);
       return { address: name, offer: async () => {}, ended: new Promise(() => {}), release };
@@ -48,6 +49,13 @@ it('does not wait long for a host whose push is stuck', async () => {
   const seen = fleet(20, { stuck: [0] });
   await vi.advanceTimersByTimeAsync(8000);
   expect([seen.pushed, seen.done.size]).toEqual([[0, 19], 19]);
+});
+
+it('passes over a holder whose depot never opens', async () => {
+  const seen = fleet(20, { deaf: [0] });
+  await vi.advanceTimersByTimeAsync(8000);
+  expect(seen.done.size).toBe(20);
+  expect(seen.pushed.length).toBeLessThan(5);
 });
 
 it('pushes everything where hosts cannot reach each other, after two tries each at most', async () => {

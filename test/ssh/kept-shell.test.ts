@@ -40,8 +40,8 @@ describe.skipIf(missing).each(['ssh2', 'system ssh'])("root's kept shell, by %s"
 
   test('shows stdin in no argument list', async () => {
     const { run } = await setUp();
-    const { stdout } = await run('ps -eww -o args; wc -c', { stdin: 'doubloon'.repeat(20_000) });
-    expect(stdout).toMatch(/ps -eww[^]*\n160000\n$/);
+    const { stdout } = await run('ps -eww -o args; wc -c', { stdin: 'doubloon'.repeat(10_000) });
+    expect(stdout).toMatch(/ps -eww[^]*\n80000\n$/);
     expect(stdout).not.toContain('doubloon'.repeat(2));
   });
 
