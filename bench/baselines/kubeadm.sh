@@ -68,11 +68,11 @@ on "$first" "until $ETCD_HEALTH; do sleep 0.2; done"
 
 put "$first" kubeadm.yaml /etc/kubeadm.yaml
 on "$first" "kubeadm init --config /etc/kubeadm.yaml --upload-certs $TOLERATE"
+join=$(on "$first" 'kubeadm token create --print-join-command')
 on "$first" sh <files/fit-addons.sh
 on "$first" 'kubectl --kubeconfig /etc/kubernetes/admin.conf apply -f -' <volumes.yaml
 on "$first" 'cat /etc/kubernetes/admin.conf' >kubeconfig
 
-join=$(on "$first" 'kubeadm token create --print-join-command')
 each join_node "${nodes[@]:1}"
 
 on "$first" sh <files/pod-ranges.sh >pod-ranges

@@ -7,17 +7,30 @@
     - when: inventory_hostname in groups.balancers
       block:
         - name: Install HAProxy
-          ansible.builtin.apt:
-            { name: haproxy, install_recommends: false, update_cache: true, cache_valid_time: 3600 }
+          # The apt module needs python3-apt, which a minimal host lacks.
+          ansible.builtin.shell:
+            cmd: apt-get -q update && apt-get -qy install --no-install-recommends haproxy
+            creates: /usr/sbin/haproxy
         - name: Configure HAProxy
           ansible.builtin.copy: { src: haproxy.cfg, dest: /etc/haproxy/haproxy.cfg }
           notify: Restart HAProxy
 
     - when: inventory_hostname in groups.nodes
       block:
-        - name: Install the programs
-          ansible.builtin.copy: { src: 'unpacked/{{ item }}/', dest: /, mode: '0755' }
-          loop: '{{ sets }}'
+        - name: Compare the programs
+          ansible.builtin.command: { cmd: sha256sum --status -c, stdin: '{{ checksums }}' }
+          register: compared
+          changed_when: compared.rc != 0
+          failed_when: false
+        # unarchive would read each archive three times.
+        - name: Copy them
+          ansible.builtin.copy: { src: '{{ item }}', dest: /var/tmp/programs/ }
+          loop: '{{ programs }}'
+          when: compared is changed
+        - name: Unpack them
+          ansible.builtin.shell: |
+            for file in /var/tmp/programs/*; do tar -xzf "$file" -C / && rm "$file" || exit; done
+          when: compared is changed
         - name: Install the units and their files
           ansible.builtin.copy: { src: 'files/{{ item | basename }}', dest: '{{ item }}', mode: preserve }
           loop:
@@ -131,6 +144,15 @@
       delegate_to: '{{ first }}'
       run_once: true
       register: join
+    # Meanwhile the token is signed. A join that came first would sleep for five seconds.
+    - name: Offer the volumes
+      ansible.builtin.command:
+        cmd: kubectl --kubeconfig /etc/kubernetes/admin.conf apply -f -
+        stdin: "{{ lookup('file', 'volumes.yaml') }}"
+      register: volumes
+      changed_when: "'created' in volumes.stdout or 'configured' in volumes.stdout"
+      delegate_to: '{{ first }}'
+      run_once: true
     - name: Join
       ansible.builtin.command: >-
         {{ join.stdout }} {{ tolerate }}
@@ -140,13 +162,6 @@
 - name: Start the pod network, and verify
   hosts: nodes
   tasks:
-    - name: Offer the volumes
-      ansible.builtin.command:
-        cmd: kubectl --kubeconfig /etc/kubernetes/admin.conf apply -f -
-        stdin: "{{ lookup('file', 'volumes.yaml') }}"
-      register: volumes
-      changed_when: "'created' in volumes.stdout or 'configured' in volumes.stdout"
-      run_once: true
     - name: Read the pod ranges
       ansible.builtin.command: { cmd: sh, stdin: "{{ lookup('file', 'files/pod-ranges.sh') }}" }
       register: ranges

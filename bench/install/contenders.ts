@@ -41,9 +41,16 @@ async function install(lab: Lab, dir: string, ...flags: string[]) {
   return { ...sample, events, changed, waits: leastWaits(events) };
 }
 
+/** Its output goes to a file: the kept logins would hold a pipe open, and the clock running, after it has ended. */
 async function baseline({ lab, kit }: Bench, program: string, ...args: string[]) {
-  const options = { cwd: kit.kit, stdin: 'ignore', timeout: LIMIT_MS, env: { LC_ALL: 'C.UTF-8' } } as const;
-  return timed(lab, () => execa(program, args, options)).finally(() => logOut(kit, lab.config));
+  const log = join(kit.kit, 'output.log');
+  const options = { cwd: kit.kit, stdio: 'ignore', timeout: LIMIT_MS, reject: false } as const;
+  const command = ['-c', 'LC_ALL=C.UTF-8 exec "$@" >"$0" 2>&1', log, program, ...args];
+  const { result, ...sample } = await timed(lab, () => execa('sh', command, options));
+  await logOut(kit, lab.config);
+  const output = await readFile(log, 'utf8');
+  if (result.failed) throw new Error(`${program} failed:\n${output.slice(-6000)}`);
+  return { ...sample, output };
 }
 
 /** The baselines end with this script. slipway's cluster has to pass it too, off the clock. */
@@ -75,8 +82,8 @@ export const CONTENDERS: Record<string, (bench: Bench) => Promise<void>> = {
     const key = await fitKit(kit, lab.config, lab.dir);
     record('ansible fresh', await play());
     const rerun = await play();
-    if (/changed=[1-9]/.test(rerun.result.stdout))
-      throw new Error(`Ansible's rerun changed something:\n${rerun.result.stdout}`);
+    if (/changed=[1-9]/.test(rerun.output))
+      throw new Error(`Ansible's rerun changed something:\n${rerun.output}`);
     record('ansible rerun', rerun);
     await lab.addWorker();
     await fitKit(kit, lab.config, lab.dir, key);
@@ -86,6 +93,11 @@ export const CONTENDERS: Record<string, (bench: Bench) => Promise<void>> = {
   async script(bench) {
     await fitKit(bench.kit, bench.lab.config, bench.lab.dir);
     bench.record('script fresh', await baseline(bench, 'bash', 'kubeadm.sh'));
+  },
+
+  async thirty({ lab, record }) {
+    await lab.growTo(30);
+    record('slipway 30 hosts', await install(lab, lab.dir));
   },
 
   async far({ lab, record }) {

@@ -24,26 +24,31 @@ const SETS: Record<'node' | 'master', { programs: ProgramName[]; images: ImageNa
   master: { programs: ['etcd'], images: ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] },
 };
 
-/** What the baselines install: slipway's own store, which this also fills. Ansible gets the programs unpacked. */
+/** What the baselines install: slipway's own store, which this also fills. */
 export async function stockKit(kit: string, config: ClusterConfig, dir: string) {
   const artifacts = openArtifacts(config, dir);
-  const images = { node: {} as Record<string, string>, master: {} as Record<string, string> };
   await cp(BASELINES, kit, { recursive: true });
   await cp(join(kit, 'files/ansible.cfg'), join(kit, 'ansible.cfg'));
-  for (const set of ['node', 'master'] as const) {
-    for (const folder of ['programs', 'unpacked', 'images'])
-      await mkdir(join(kit, folder, set), { recursive: true });
+  async function link(folder: string, path: string) {
+    await mkdir(join(kit, folder), { recursive: true });
+    await symlink(path, join(kit, folder, basename(path)));
+    return path;
+  }
+  const node = { programs: [] as string[], checksums: '', images: {} as Record<string, string> };
+  async function add(stock: typeof node, set: keyof typeof SETS) {
     for (const name of SETS[set].programs) {
-      const { path } = await artifacts.program(name, ARCH);
-      await symlink(path, join(kit, 'programs', set, basename(path)));
-      await execa('tar', ['-xzf', path, '-C', join(kit, 'unpacked', set)]);
+      const { path, files } = await artifacts.program(name, ARCH);
+      stock.programs.push(await link(`programs/${set}`, path));
+      stock.checksums += files.map((file) => `${file.sha256}  ${file.path}\n`).join('');
     }
     for (const name of SETS[set].images) {
       const { path, ref } = await artifacts.image(name, ARCH);
-      await symlink(path, (images[set][ref] = join(kit, 'images', set, basename(path))));
+      stock.images[ref] = await link(`images/${set}`, path);
     }
+    return stock;
   }
-  return { kit, images, testImage: (await artifacts.image('busybox', ARCH)).ref };
+  const master = await add(structuredClone(await add(node, 'node')), 'master');
+  return { kit, node, master, testImage: (await artifacts.image('busybox', ARCH)).ref };
 }
 
 export type Kit = Awaited<ReturnType<typeof stockKit>>;
@@ -71,13 +76,13 @@ Host *
 
 /** Writes what depends on the lab. It is done before the clock starts, which favours the baselines. */
 export async function fitKit(
-  { kit, images, testImage }: Kit,
+  { kit, node, master, testImage }: Kit,
   config: ClusterConfig,
   dir: string,
   key?: string,
 ) {
   const { masters, nodes, balancers, workers } = modelOf(config);
-  const others = nodes.filter((node) => !has(node, 'master'));
+  const others = nodes.filter((host) => !has(host, 'master'));
   const names = (hosts: Host[]) => hosts.map(({ name }) => name);
   const certificateKey = key ?? randomBytes(32).toString('hex');
   const version = `v${config.kubernetes}`;
@@ -99,8 +104,8 @@ export async function fitKit(
     workers: group(workers),
     nodes: {
       children: {
-        masters: group(masters, { sets: ['node', 'master'], images: { ...images.node, ...images.master } }),
-        others: group(others, { sets: ['node'], images: images.node }),
+        masters: group(masters, master),
+        others: group(others, node),
       },
     },
   };

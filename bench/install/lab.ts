@@ -7,6 +7,7 @@ import { loadConfig } from '../../src/config/load.ts';
 import type { ClusterConfig } from '../../src/config/schema.ts';
 import { Machine } from '../../src/host/machine.ts';
 import { sh } from '../../src/host/script.ts';
+import { NETWORK } from '../../src/lab/layout.ts';
 import { addressOf, KNOWN_HOSTS_FILE } from '../../src/lab/settings.ts';
 import { nobody } from '../../src/prompter.ts';
 import { fleetOf } from '../../src/ssh/fleet.ts';
@@ -34,6 +35,21 @@ export class Lab {
   async addWorker(): Promise<void> {
     const host = { name: NEW_WORKER, address: addressOf(NEW_WORKER), roles: ['worker'] };
     await editConfig(this.dir, { [`hosts.${this.config.hosts.length}`]: host });
+    await this.up();
+  }
+
+  /** Adds workers until there are this many hosts. */
+  async growTo(count: number): Promise<void> {
+    const workers = Array.from({ length: count - this.config.hosts.length }, (_, index) => ({
+      name: `extra-${index + 1}`,
+      address: `${NETWORK}.${101 + index}`,
+      roles: ['worker'],
+    }));
+    const first = this.config.hosts.length;
+    await editConfig(
+      this.dir,
+      Object.fromEntries(workers.map((host, index) => [`hosts.${first + index}`, host])),
+    );
     await this.up();
   }
 

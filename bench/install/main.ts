@@ -1,6 +1,6 @@
 /**
  * Compares slipway with Ansible and with a kubeadm script, on the lab's `ha`. docs/speed.md has the method.
- * Usage: npm run bench [-- --rounds N --only slipway,ansible,script,far --json]
+ * Usage: npm run bench [-- --rounds N --only slipway,ansible,script,far,thirty --json]
  */
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -17,7 +17,7 @@ const STARTUP_RUNS = 21;
 const { values } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
-    only: { type: 'string', default: Object.keys(CONTENDERS).join() },
+    only: { type: 'string', default: 'slipway,ansible,script,far' },
     json: { type: 'boolean' },
     yes: { type: 'boolean', short: 'y' },
   },

@@ -20,6 +20,14 @@ export function leastWaits(events: RunEvent[]): number {
   return CRITICAL_PATH.reduce((sum, phase) => sum + waitsOf(phase), 0);
 }
 
+/** What the bastion sent of programs and images, in megabytes. */
+export function pushed(events: RunEvent[]): number {
+  const whole = events.map((event) =>
+    event.type === 'progress' && event.done === event.total ? event.done : 0,
+  );
+  return Math.round(whole.reduce((sum, bytes) => sum + bytes, 0) / 1e6);
+}
+
 /** When each phase began on its first host and ended on its last, in seconds from the start. */
 export function timeline(events: RunEvent[]): string {
   const start = events[0]?.time ?? 0;

@@ -1,6 +1,6 @@
 import { availableParallelism, loadavg } from 'node:os';
 import { ROUND_TRIP_MS, type Sample } from './contenders.ts';
-import { timeline } from './profile.ts';
+import { pushed, timeline } from './profile.ts';
 
 export type Samples = Map<string, Sample[]>;
 
@@ -16,13 +16,17 @@ export function figuresOf(samples: Samples) {
   const cores = availableParallelism();
   const of = (name: string, pick = ({ seconds }: Sample) => seconds) =>
     median((samples.get(name) ?? []).map(pick));
+  const fresh = [...samples.keys()].filter((name) => name.endsWith(' fresh'));
   const floor = {
-    cpu: of('slipway fresh', ({ hostCpu }) => hostCpu / cores),
+    // The thriftiest contender's, so that what slipway wastes cannot raise it.
+    cpu: Math.min(...fresh.map((name) => of(name, ({ hostCpu }) => hostCpu / cores))),
     waits: of('slipway fresh', ({ waits = 0 }) => waits),
   };
   const known = (values: Record<string, number>) =>
     Object.fromEntries(
-      Object.entries(values).flatMap(([name, value]) => (value >= 0 ? [[name, round(value)]] : [])),
+      Object.entries(values).flatMap(([name, value]) =>
+        Number.isFinite(value) ? [[name, round(value)]] : [],
+      ),
     );
   const ratios = known({
     fresh_vs_ansible: of('ansible fresh') / of('slipway fresh'),
@@ -68,7 +72,7 @@ export function describe(samples: Samples): string {
   });
   const profiles = [...samples].flatMap(([name, all]) => {
     const { events } = all.toSorted((a, b) => a.seconds - b.seconds)[all.length >> 1] ?? {};
-    return events ? `${name}: ${timeline(events)}` : [];
+    return events ? `${name}: ${timeline(events)}; ${pushed(events)} MB pushed` : [];
   });
   return [
     row('Seconds', 'runs', 'median', 'least', 'most', 'host CPU'),

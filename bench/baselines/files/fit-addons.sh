@@ -6,3 +6,6 @@ kubectl -n kube-system patch daemonset kube-proxy -p '{"spec": {"template": {"sp
   {"name": "kube-proxy", "securityContext": {"privileged": false, "capabilities": {"add": ["NET_ADMIN", "NET_RAW"]}}}]}}}}'
 kubectl -n kube-system patch configmap coredns -p \
   '{"data": {"Corefile": ".:53 {\n errors\n health\n ready\n kubernetes cluster.local\n cache 30\n}\n"}}'
+# As slipway does, or the end of the install would wait up to ten seconds for a probe.
+kubectl -n kube-system patch deployment coredns -p '{"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null},
+  "template": {"spec": {"containers": [{"name": "coredns", "readinessProbe": {"periodSeconds": 1}}]}}}}'
