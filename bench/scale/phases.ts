@@ -13,10 +13,13 @@ const PIECES = Array.from({ length: 4 }, () => PIECE);
 const BYTES = PIECE.length * PIECES.length;
 const DIGEST = createHash('sha256').update(Buffer.concat(PIECES)).digest('hex');
 
+/** An install's commands share a shell that is kept open as root. For anybody else that would take sudo. */
+const AS_INSTALLED = { root: process.getuid?.() === 0, kept: true };
+
 /** The endpoints are this machine, so every command only reads. */
 function stepsOf(install: Install, host: Host, phase: string, hangs: boolean): Step[] {
   const run = async ({ signal, log }: StepContext, argv: string[], stdin?: Readable) => {
-    const { code, stdout } = await install.fleet.remote(host.name).run(argv, { signal, stdin, onLine: log });
+    const { code, stdout } = await install.fleet.remote(host.name).run(argv, { ...AS_INSTALLED, signal, stdin, onLine: log });
     if (code !== 0) throw new Error(`${argv[0]} exited with ${code}`);
     return stdout;
   };
