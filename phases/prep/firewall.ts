@@ -12,6 +12,14 @@ interface Rule {
   remove: Script;
 }
 
+/** There is a rule for every host: all in one script would outgrow a command's line, and its time. */
+const RULES_AT_ONCE = 20;
+
+const batches = <T>(items: T[]): T[][] =>
+  Array.from({ length: Math.ceil(items.length / RULES_AT_ONCE) }, (_, n) =>
+    items.slice(n * RULES_AT_ONCE, (n + 1) * RULES_AT_ONCE),
+  );
+
 function ufw(text: string, ...words: string[]): Rule {
   const add = sh`ufw allow ${words}`;
   return {
@@ -59,9 +67,11 @@ export function firewallStep(install: Install, host: Host): Action {
       // Only what slipway opened is its own to close.
       if (!host.web)
         tests.push(...web.map(({ remove, text }) => sh`! grep -qsxF ${remove.text} ${UNDO} || echo ${text}`));
-      const absent = (
-        await machine.read(context, sh`${[...when(isUfw, () => sh`rules=$(ufw show added)`), ...tests]}`)
-      ).split('\n');
+      const absent: string[] = [];
+      for (const batch of batches(tests)) {
+        const script = sh`${[...when(isUfw, () => sh`rules=$(ufw show added)`), ...batch]}`;
+        absent.push(...(await machine.read(context, script)).split('\n'));
+      }
       missing = rules.filter((_, index) => absent.includes(String(index)));
       needless = web.filter(({ text }) => absent.includes(text));
       return (
@@ -71,16 +81,17 @@ export function firewallStep(install: Install, host: Host): Action {
         ].join('\n') || true
       );
     },
-    apply(context) {
-      const changes = missing.flatMap(({ add, remove }) => [
+    async apply(context) {
+      const changes = missing.map(({ add, remove }) => [
         sh`echo ${remove.text} >>${UNDO}`,
         sh`${add} || exit`,
       ]);
-      const closings = needless.flatMap(({ remove }) => [
+      const closings = needless.map(({ remove }) => [
         sh`${remove} || exit`,
         sh`grep -vxF ${remove.text} ${UNDO} >${UNDO}.new || true; mv ${UNDO}.new ${UNDO}`,
       ]);
-      return machine.run(context, sh`${[sh`mkdir -p ${STATE}`, ...changes, ...closings]}`);
+      for (const batch of batches([...changes, ...closings]))
+        await machine.run(context, sh`${[sh`mkdir -p ${STATE}`, ...batch.flat()]}`);
     },
   };
 }
