@@ -1,7 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { homedir, userInfo } from 'node:os';
+import { availableParallelism, homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import pLimit from 'p-limit';
 import { LineType, parse, type Directive, type Line } from 'ssh-config';
 import { turns } from '../engine/turns.ts';
 import { resolveUserPath } from '../files.ts';
@@ -84,18 +86,31 @@ export function readSettings(host: string): Settings {
   return settings;
 }
 
-/** Starting a process holds this one up for some milliseconds. */
+const SLOW_MS = 1000;
 const spawnTurn = turns(1);
+const processors = pLimit(availableParallelism());
+
+/** Hundreds of processes at once would starve the board. A slow one, as with `Match exec`, gives up its place. */
+function paced<T>(start: () => Promise<T>): Promise<T> {
+  return new Promise((resolve) => {
+    void processors(async () => {
+      const work = spawnTurn().then(start);
+      resolve(work);
+      await Promise.race([work.catch(() => undefined), sleep(SLOW_MS, undefined, { ref: false })]);
+    });
+  });
+}
 
 /** Asks the system's ssh, which knows every keyword and the system-wide file; without one, reads the file itself. */
 export async function settingsFor(host: string, user?: string, port?: number): Promise<Settings> {
   const given = [...(user ? ['-l', user] : []), ...(port ? ['-p', String(port)] : [])];
-  await spawnTurn();
-  const { failed, stdout } = await execa('ssh', [...configArguments(), '-G', ...given, '--', host], {
-    reject: false,
-    stdin: 'ignore',
-    timeout: 60_000,
-  });
+  const { failed, stdout } = await paced(() =>
+    execa('ssh', [...configArguments(), '-G', ...given, '--', host], {
+      reject: false,
+      stdin: 'ignore',
+      timeout: 60_000,
+    }),
+  );
   if (failed) return readSettings(host);
   const settings: Settings = new Map();
   const [real, wanted] = [join(localAccount().homedir, '.ssh/'), join(homedir(), '.ssh/')];
