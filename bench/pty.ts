@@ -40,6 +40,7 @@ export function inPty(
 
   return {
     exited,
+    pid: () => pid,
     type: (keys: string) => void child.stdin.write(keys),
     async end(): Promise<void> {
       signal('SIGTERM');

@@ -63,6 +63,12 @@ function clusterFolder(jump: Endpoint, places: Endpoint[]): string {
   return folder;
 }
 
+function spread(values: number[]) {
+  const sorted = values.filter(Number.isFinite).sort((a, b) => a - b);
+  const rank = (share: number) => sorted[Math.ceil(share * sorted.length) - 1] ?? NaN;
+  return { median: rank(0.5), p99: rank(0.99), max: rank(1) };
+}
+
 async function measure(jump: Endpoint, places: Endpoint[], stuck: string) {
   const at = places.length >> 1;
   const folder = clusterFolder(
@@ -75,20 +81,19 @@ async function measure(jump: Endpoint, places: Endpoint[], stuck: string) {
   const loadBefore = loadavg()[0];
   const keys = await operate([process.execPath, ...profile, ...argv], env);
   const outcome = JSON.parse(readFileSync(join(folder, 'outcome.json'), 'utf8')) as Outcome;
-  keys.sort((a, b) => a - b);
-  const rank = (share: number) => keys[Math.ceil(share * keys.length) - 1] ?? NaN;
-  const keyMs = { presses: keys.length, median: rank(0.5), p99: rank(0.99), max: rank(1) };
-  return { hosts: places.length, stuck, ...outcome, keyMs, loadBefore };
+  const [keyMs, keyCpuMs] = [spread(keys.map(({ ms }) => ms)), spread(keys.map(({ cpuMs }) => cpuMs))];
+  return { hosts: places.length, stuck, ...outcome, presses: keys.length, keyMs, keyCpuMs, loadBefore };
 }
 
 function describe(run: Awaited<ReturnType<typeof measure>>): string {
-  const { median, p99, max, presses } = run.keyMs;
+  const ms = ({ median, p99, max }: typeof run.keyMs) =>
+    `median ${median.toFixed(0)} ms, p99 ${p99.toFixed(0)} ms, at most ${max.toFixed(0)} ms`;
   const finished = Object.entries(run.finished).map(([phase, seconds]) => `${phase} ${seconds.toFixed(1)}`);
   return [
     `${run.hosts} hosts, stuck: ${run.stuck} (load average ${run.loadBefore?.toFixed(1)} before)`,
     `  ${run.wallSeconds.toFixed(1)} s, ${run.cpuSeconds.toFixed(1)} s of slipway's CPU, ${run.starvedSeconds.toFixed(1)} s waiting for one, ${run.events} events`,
     `  ${run.startRssMb.toFixed(0)} MB resident at the start, ${run.peakRssMb.toFixed(0)} MB at most`,
-    `  ${presses} keys: median ${median.toFixed(0)} ms, p99 ${p99.toFixed(0)} ms, at most ${max.toFixed(0)} ms`,
+    `  ${run.presses} keys: ${ms(run.keyMs)}; in slipway's CPU time: ${ms(run.keyCpuMs)}`,
     `  the others were through at, in s: ${finished.join(', ')}`,
     ...(run.unfinished > 0 ? [`  ${run.unfinished} of their tasks did not complete`] : []),
     ...run.failures.slice(0, 3).map((failure) => `  ${failure}`),
@@ -114,4 +119,4 @@ for (const size of sizes) {
 }
 if (values.json) console.log(JSON.stringify({ runs }));
 endpoints.stop();
-process.exitCode = runs.every((run) => run.unfinished === 0 && run.keyMs.presses > 0) ? 0 : 1;
+process.exitCode = runs.every((run) => run.unfinished === 0 && run.presses > 0) ? 0 : 1;
