@@ -64,8 +64,7 @@ export class Endpoints {
       '/dev/null',
       ...settings,
     ];
-    // In a session of its own: Linux may share out the processors by session, and all in one would starve.
-    const server = spawn(program, args, { detached: true, stdio: ['ignore', 'ignore', 'pipe'] });
+    const server = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'] });
     this.servers.push(server);
     const [said] = (await once(server.stderr, 'data', { signal: AbortSignal.timeout(60_000) })) as [Buffer];
     if (!said.includes('Server listening')) throw new Error(`sshd did not start: ${said.toString()}`);

@@ -2,7 +2,6 @@ import { once, setMaxListeners } from 'node:events';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { turns } from '../engine/turns.ts';
 import { codeOf, Fault } from '../errors.ts';
 import { accountOf, type Credentials } from './credentials.ts';
 import { cluesOf, serverOf, type Endpoint } from './endpoint.ts';
@@ -12,21 +11,11 @@ import { Keyring } from './keyring.ts';
 import { ANSWER_SECONDS, unlessAborted, watchdog, type Link } from './link.ts';
 import { loginWithSsh2 } from './ssh2-login.ts';
 import { loginWithSystemSsh, onPath } from './system-login.ts';
+import { readInTurns } from './turn.ts';
 
 /** sshd starts to drop connections at ten unfinished logins. Shared by all fleets, as each probe has its own. */
 const STARTUPS = 6;
 const startups = new Map<string, LimitFunction>();
-
-const readTurn = turns(8);
-
-/** Hundreds of hosts may answer at once, and to hear them all in one go would freeze the board. */
-function readInTurns(socket: Duplex): Duplex {
-  const read = () => {
-    while (socket.read() !== null);
-  };
-  // Once ssh2 listens. From then on it is each `read` that hands it the data.
-  return socket.once('resume', () => socket.on('readable', () => void readTurn().then(read)));
-}
 
 /** Gives up on a connection that is not open in time, and closes it should it open later. */
 export async function inTime(opening: Promise<Duplex>, host: string, port: number): Promise<Duplex> {
@@ -41,6 +30,7 @@ export async function inTime(opening: Promise<Duplex>, host: string, port: numbe
 export class Connections {
   private readonly links = new Map<string, { pending: Promise<Link>; link?: Link }>();
   private readonly sockets = new Set<Duplex>();
+  private readonly jumps = new Set<string>();
   private readonly closing = new AbortController();
   private readonly keyring: Keyring;
 
@@ -108,6 +98,7 @@ export class Connections {
 
   /** A jump host's login. */
   async jump(via: Endpoint, system = false): Promise<Link> {
+    this.jumps.add(accountOf(via));
     try {
       if (!system) return await this.link(via);
       const shared = this.links.has(accountOf(via)) ? await this.link(via) : undefined;
@@ -160,9 +151,11 @@ export class Connections {
             throw signal.aborted ? error : unanswered(endpoint, error);
           },
         );
+        // What a jump host brings waits its turn in each host's own socket.
+        if (!this.jumps.has(accountOf(endpoint))) readInTurns(socket);
         return await loginWithSsh2({
           endpoint,
-          socket: readInTurns(socket),
+          socket,
           identities,
           credentials,
           signal,

@@ -47,7 +47,10 @@ export function loginWithSsh2({
     const abort = () => fail(signal.reason);
     const silent = () =>
       fail(unanswered(endpoint, new Error(`timed out: no SSH answer in ${ANSWER_SECONDS} s`)));
-    const clock = watchdog(ANSWER_SECONDS, silent, () => credentials.asking);
+    // An answer that waits its turn to be read is no silence; but a host that babbles is not excused for ever.
+    let excuses = ANSWER_SECONDS;
+    const unread = () => socket.readableLength > 0 && excuses-- > 0;
+    const clock = watchdog(ANSWER_SECONDS, silent, () => credentials.asking || unread());
     const authentication = new Authentication(endpoint, identities, credentials, fail);
     signal.addEventListener('abort', abort);
 

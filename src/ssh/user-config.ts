@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import pLimit from 'p-limit';
 import { LineType, parse, type Directive, type Line } from 'ssh-config';
-import { turns } from '../engine/turns.ts';
 import { resolveUserPath } from '../files.ts';
 import { matchesList, matchesWildcard } from './patterns.ts';
 import { readOptionalText } from './read-text.ts';
+import { sshTurn } from './turn.ts';
 
 /** The values that ssh_config gives one host, by lower-case keyword. */
 export type Settings = Map<string, string[]>;
@@ -87,14 +87,14 @@ export function readSettings(host: string): Settings {
 }
 
 const SLOW_MS = 1000;
-const spawnTurn = turns(1);
-const processors = pLimit(availableParallelism());
+const processors = pLimit(Math.min(4, availableParallelism()));
 
 /** Hundreds of processes at once would starve the board. A slow one, as with `Match exec`, gives up its place. */
 function paced<T>(start: () => Promise<T>): Promise<T> {
   return new Promise((resolve) => {
     void processors(async () => {
-      const work = spawnTurn().then(start);
+      await sshTurn();
+      const work = Promise.resolve().then(start);
       resolve(work);
       await Promise.race([work.catch(() => undefined), sleep(SLOW_MS, undefined, { ref: false })]);
     });
