@@ -39,7 +39,7 @@ listen api
   timeout server 4h
   option httpchk GET /readyz
   default-server check check-ssl verify required ca-file ${CA_FILE} verifyhost kubernetes
-  default-server inter 3s fastinter 1s downinter 500 rise 1 fall 3 on-marked-down shutdown-sessions
+  default-server inter 3s fastinter 1s downinter 1s rise 1 fall 3 on-marked-down shutdown-sessions
 ${masters.map(({ name, address }) => `  server ${name} ${address}:${PORTS.api}\n`).join('')}`;
 }
 
@@ -61,7 +61,13 @@ export function haproxyStep(install: Install, host: Host, proxy: Proxy): Action 
     { path, content: haproxyConfig(bind, masters) + more },
     daemonUnit(unit, description, service),
   ];
-  return serviceStep(install.machine(host), { title, unit, files, reloads: true });
+  return serviceStep(install.machine(host), {
+    title,
+    unit,
+    files,
+    reloads: true,
+    beforeKubeadm: bind === LOCAL_API,
+  });
 }
 
 export const apiProxyStep = (install: Install, host: Host): Action =>

@@ -101,6 +101,7 @@ export function kubeletStep(install: Install, host: Host): Action {
     inputs: async (context) => [
       (await install.artifacts.program('kubelet', install.arch(host), fetching(context))).sha256,
     ],
+    beforeKubeadm: true,
     idleWithout: flags.config,
   });
 }

@@ -9,7 +9,10 @@ import { when } from '../phase.ts';
 import { proxyEnvironment } from './proxy.ts';
 
 // slipway runs HAProxy under units of its own; the package's would sit idle, or take a port.
-const HAPROXY: OsPackage = { ...program('haproxy'), then: sh`systemctl -q disable --now haproxy` };
+const HAPROXY: OsPackage = {
+  ...program('haproxy'),
+  then: sh`systemctl -q disable --now --no-reload haproxy`,
+};
 
 const GANESHA: OsPackage[] = [
   { ...program('ganesha.nfsd', 'nfs-ganesha'), then: sh`systemctl -q disable --now nfs-ganesha` },

@@ -49,6 +49,8 @@ export interface Service {
   inputs?: (context: StepContext) => Promise<string[]>;
   /** It takes a new configuration without dropping connections. */
   reloads?: boolean;
+  /** kubeadm reloads systemd later on. A reload is costly, and a unit that systemd has never seen needs none to start. */
+  beforeKubeadm?: boolean;
   /** Until this path exists, the unit is not expected to run. */
   idleWithout?: string;
   /** Wraps a restart, for a service that must go one host at a time. */
@@ -63,7 +65,7 @@ export function serviceStep(machine: Machine, service: Service): Action {
   const { title, unit, quiet = [], idleWithout } = service;
   const stamp = `${STATE}/started/${unit}`;
   const idle = idleWithout ? sh`[ ! -e ${idleWithout} ]` : sh`false`;
-  let todo = { files: [] as HostFile[], digest: '', restart: false };
+  let todo = { files: [] as HostFile[], digest: '', restart: false, unseen: false };
   return {
     title,
     async check(context) {
@@ -75,25 +77,25 @@ export function serviceStep(machine: Machine, service: Service): Action {
         sh`
           ${listFiles(files.map(({ path }) => path))}
           echo "stamp $(cat ${stamp} 2>/dev/null)"
-          systemctl show -p ActiveState -p UnitFileState ${unit}
+          systemctl show -p ActiveState -p UnitFileState -p LoadState ${unit}
           if ${idle}; then echo ActiveState=active; fi`,
       );
       const says = (line: string) => state.split('\n').includes(line);
       const drift = await driftOf(machine, context, files, state);
       const running = says('ActiveState=active');
       const restart = !running || !says(`stamp ${digest}`) || drift.files.some(loud);
-      todo = { files: drift.files, digest, restart };
+      todo = { files: drift.files, digest, restart, unseen: says('LoadState=not-found') };
       const enable = !says('UnitFileState=enabled') && `start ${unit} at boot`;
       const reasons = [drift.text, restart ? `${running ? 'restart' : 'start'} ${unit}` : enable];
       return reasons.filter(Boolean).join('\n') || true;
     },
     async apply(context) {
-      const { files, digest, restart } = todo;
+      const { files, digest, restart, unseen } = todo;
       const script = sh`
         ${restart && sh`rm -f ${stamp}`}
         ${WRITE_FILES}
         systemctl -q enable --no-reload ${unit}
-        systemctl daemon-reload
+        ${!(unseen && service.beforeKubeadm) && sh`systemctl daemon-reload`}
         ${restart && sh`${idle} || systemctl ${service.reloads ? 'reload-or-restart' : 'restart'} ${unit}`}
         mkdir -p ${STATE}/started
         echo ${digest} >${stamp}`;
