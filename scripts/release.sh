@@ -8,7 +8,7 @@ cd "$root"
 check_node
 node=$(node -p 'fs.realpathSync(process.execPath)')
 if ldd "$node" 2>/dev/null | grep -q libnode; then
-  fail "$node needs libraries that a bastion would lack." 'Run this with a Node from nodejs.org. README.md says how.'
+  fail "$node needs libraries that a bastion would lack." 'Run this with a Node from nodejs.org. docs/first-install.md says how.'
 fi
 install_modules
 

@@ -22,7 +22,7 @@ for argument in "$@"; do
 done
 
 check_node() {
-  fix='Install Node 22 or later. README.md has a way that needs no root.'
+  fix='Install Node 22 or later. docs/first-install.md has a way that needs no root.'
   has node || fail 'Node is not on the PATH.' "$fix"
   version=$(node --version)
   case $version in
