@@ -1,5 +1,6 @@
 import type { Install } from '../../src/cluster/install.ts';
 import type { Host } from '../../src/cluster/model.ts';
+import { pooled } from '../../src/cluster/pooled.ts';
 import type { StepContext } from '../../src/engine/types.ts';
 import { sh } from '../../src/host/script.ts';
 import { ref, type SigningRequest } from '../../src/kube/types.ts';
@@ -7,14 +8,19 @@ import { APPROVER, joinerGroup } from './approver.ts';
 
 const REQUESTS = ref('CertificateSigningRequest', undefined, undefined, 'certificates.k8s.io/v1');
 
-/** Nodes ask at about the same time, and one run of the approver serves them all. */
+/** Nodes ask at about the same time, so one listing and one run of the approver serve them all. */
+const listings = new WeakMap<Install, (context: StepContext) => Promise<SigningRequest[]>>();
 const approving = new WeakMap<Install, Promise<string>>();
 
 /** Runs the masters' own approver if the node is waiting for it, and says where things stand. */
 export async function approveFor(install: Install, context: StepContext, host: Host): Promise<string> {
   const own = ({ spec }: SigningRequest) =>
     spec.username === `system:node:${host.nodeName}` || spec.groups?.includes(joinerGroup(host.nodeName));
-  const requests = await install.api(context).list<SigningRequest>(REQUESTS);
+  const list =
+    listings.get(install) ??
+    pooled((caller: StepContext) => install.api(caller).list<SigningRequest>(REQUESTS));
+  listings.set(install, list);
+  const requests = await list(context);
   const pending = requests.filter((request) => own(request) && !request.status.conditions?.length);
   if (pending.length === 0) return 'no request of its kubelet is waiting';
   const run =

@@ -58,7 +58,7 @@ describe('hosts that fetch from their peers', () => {
     const ask = (name) =>
       lab.sh(
         'worker-2',
-        `bash -c 'exec 3<>/dev/tcp/${addressOf('master-1')}/${PORT}; echo "$0" >&3; wc -c <&3' '${name}' 2>/dev/null`,
+        `bash -c 'exec 3<>/dev/tcp/${addressOf('master-1')}/${PORT}; echo "$0" | head -c 64 >&3; wc -c <&3' '${name}' 2>/dev/null`,
       );
     const seen = await handOver(undefined, async () => {
       expect(Number(await ask(program.files[0].sha256))).toBeGreaterThan(0);
