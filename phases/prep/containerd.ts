@@ -1,6 +1,7 @@
 import { imageRef } from '../../src/artifacts/versions.ts';
 import type { Install } from '../../src/cluster/install.ts';
 import type { Host } from '../../src/cluster/model.ts';
+import { stretched } from '../../src/engine/patience.ts';
 import type { Step, StepContext, Verdict, Wait } from '../../src/engine/types.ts';
 import type { Facts } from '../../src/host/facts.ts';
 import { unitLog } from '../../src/host/logs.ts';
@@ -25,7 +26,7 @@ export function runtimeOf({ otherContainerd: aside }: Pick<Facts, 'otherContaine
     root: `/var/lib/${unit}`,
     state: `/run/${unit}`,
     config: aside ? `${ETC}/containerd.toml` : '/etc/containerd/config.toml',
-    ctr: sh`${place('/usr/local/bin/ctr')} --connect-timeout 2s -a ${socket} -n k8s.io`,
+    ctr: sh`${place('/usr/local/bin/ctr')} --connect-timeout ${`${stretched(2)}s`} -a ${socket} -n k8s.io`,
   };
 }
 
