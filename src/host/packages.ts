@@ -56,8 +56,11 @@ const TRY: Record<Family, (names: string[]) => Script> = {
     apt-get "$@" -o Acquire::Languages=none ${APT_PATIENCE} update >"$scratch/log" 2>&1 || true
     apt-get "$@" --simulate --no-install-recommends install ${names} >>"$scratch/log" 2>&1 ||
       { cat "$scratch/log" >&2; exit 1; }`,
+  // dnf has no dry run. It asks only once it has found all that the packages need, and fails on our no.
   rhel: (names) => sh`
-    for name in ${names}; do dnf -q --setopt=cachedir="$scratch" list "$name" >/dev/null; done`,
+    set -- --setopt=cachedir="$scratch" --setopt=logdir="$scratch" --setopt=install_weak_deps=False
+    dnf "$@" --assumeno install ${names} >"$scratch/log" 2>&1 || grep -q '^Operation aborted' "$scratch/log" ||
+      { cat "$scratch/log" >&2; exit 1; }`,
 };
 
 const READ_ENVIRONMENT = sh`while read -r setting; do export "$setting"; done`;
