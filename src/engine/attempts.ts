@@ -24,7 +24,7 @@ const lastLine = (text: string) => text.trim().split('\n').at(-1) ?? '';
 const tail = (text: string) => text.trim().split('\n').slice(-8).join('\n');
 
 async function again(env: Attempts, step: Step, attempt: number, of: number, reason: string): Promise<void> {
-  const nextMs = ('seconds' in step ? POLLING : RETRYING)(attempt);
+  const nextMs = stretched(('seconds' in step ? POLLING : RETRYING)(attempt));
   env.emit({ type: 'retry', ...env.where, step: step.title, attempt, of, nextMs, reason: lastLine(reason) });
   await env.pause(nextMs);
 }
@@ -75,11 +75,11 @@ export async function persist<T>(env: Attempts, step: Step, work: () => Promise<
       failingSince ??= performance.now();
       // A Fault is already a root cause; a command's output may be only the symptom.
       const log = error instanceof Fault ? '' : await lookBehind(env, step, started);
-      const patience = diagnosis.kind === 'transient' ? stretched(env.doctor.patience(diagnosis)) : 0;
+      const patience = diagnosis.kind === 'transient' ? env.doctor.patience(diagnosis) : 0;
       if (diagnosis.kind === 'unknown') unknowns += 1;
       const of =
         diagnosis.kind === 'unknown' ? attempt + UNKNOWN_TRIES - unknowns : triesWithin(patience, RETRYING);
-      if (attempt >= of || (patience > 0 && secondsSince(failingSince) >= patience)) {
+      if (attempt >= of || (patience > 0 && secondsSince(failingSince) >= stretched(patience))) {
         throw new StepFailure(step.title, withLog(diagnosis, log));
       }
       await again(env, step, attempt, of, diagnosis.evidence);
@@ -90,8 +90,7 @@ export async function persist<T>(env: Attempts, step: Step, work: () => Promise<
 /** Polls until the check holds, the deadline passes, or something shows that it never will hold. */
 export async function poll(env: Attempts, wait: Wait): Promise<void> {
   const started = performance.now();
-  const seconds = stretched(wait.seconds);
-  const of = triesWithin(seconds, POLLING);
+  const of = triesWithin(wait.seconds, POLLING);
   let looked = started;
   let failingSince: number | undefined;
   for (let attempt = 1; ; attempt += 1) {
@@ -112,7 +111,7 @@ export async function poll(env: Attempts, wait: Wait): Promise<void> {
       }
       reason = diagnosis.evidence;
     }
-    if (attempt >= of || secondsSince(started) >= seconds) {
+    if (attempt >= of || secondsSince(started) >= stretched(wait.seconds)) {
       const log = await lookBehind(env, wait, started);
       // Past the deadline, even a cause that was normal meanwhile is the best answer there is.
       const [known] = env.doctor.findings(`${log}\n${reason}`, env.where);

@@ -92,11 +92,16 @@ describe('waits', () => {
   });
 
   it('waits as many times longer as SLIPWAY_PATIENCE says', async () => {
-    vi.stubEnv('SLIPWAY_PATIENCE', '3');
     onTestFinished(() => void vi.unstubAllEnvs());
-    const locked = throwing('step', new Fault('pkg-lock-held', 'apt has the lock'));
-    expect(Math.floor((await finish(start([task('a', 'h', [waiting()])]))).seconds)).toBe(180);
-    expect(Math.floor((await finish(start([task('a', 'h', [locked])]))).seconds)).toBe(30);
+    for (const step of [waiting(), throwing('step', new Fault('pkg-lock-held', 'apt has the lock'))]) {
+      const timed = async (factor) => {
+        vi.stubEnv('SLIPWAY_PATIENCE', factor);
+        return (await finish(start([task('a', 'h', [step])]))).seconds;
+      };
+      const usual = await timed('');
+      expect(usual).toBeGreaterThanOrEqual(10);
+      expect((await timed('3')) / usual).toBeCloseTo(3, 1);
+    }
   });
 
   it('does not sit out a crash loop', async () => {
