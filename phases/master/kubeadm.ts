@@ -31,8 +31,8 @@ export function publicNames(install: Install): string[] {
 export function clusterConfiguration(install: Install) {
   const { config, model } = install;
   const endpoints = model.etcd.map((member) => urlOf(install, member, PORTS.etcdClient));
-  // Containers share their CPUs, and a leader that stalls for ten seconds would otherwise exit.
-  const patient = model.masters.some((master) => install.facts(master).container);
+  // Containers share their CPUs and emulated ones are slow. A leader that stalls for ten seconds would otherwise exit.
+  const patient = model.masters.map(install.facts).some(({ container, emulated }) => container || emulated);
   const lease = [
     { name: 'leader-elect-lease-duration', value: '45s' },
     { name: 'leader-elect-renew-deadline', value: '40s' },

@@ -27,6 +27,8 @@ export interface Facts {
   skew: number;
   timeSync: boolean;
   container: boolean;
+  /** Its processor is QEMU's software. */
+  emulated: boolean;
   userNamespace: boolean;
   cgroupV2: boolean;
   swap: boolean;
@@ -73,6 +75,7 @@ const GATHER = sh`
   sed -n 's/^MemTotal: */memory /p' /proc/meminfo
   [ -d /run/systemd/system ] && echo is systemd
   systemd-detect-virt -q -c && echo is container
+  [ "$(systemd-detect-virt)" = qemu ] && echo is emulated
   grep -q '^ *0 *0 *4294967295$' /proc/self/uid_map || echo is userNamespace
   [ "$(stat -fc %T /sys/fs/cgroup/)" = cgroup2fs ] && echo is cgroupV2
   grep -q ^/ /proc/swaps && echo is swap
@@ -158,6 +161,7 @@ export function parseFacts(output: string, asked: number, answered: number): Fac
     skew: Math.trunc(time - Math.min(answered, Math.max(asked, time))),
     timeSync: is('timeSync'),
     container: is('container'),
+    emulated: is('emulated'),
     userNamespace: is('userNamespace'),
     cgroupV2: is('cgroupV2'),
     swap: is('swap'),
