@@ -1,4 +1,5 @@
 import { BRIDGE_DEVICE, OVERLAY_DEVICE } from '../src/cluster/model.ts';
+import { stretched } from '../src/engine/patience.ts';
 import type { Facts } from '../src/host/facts.ts';
 import type { Caller, Machine } from '../src/host/machine.ts';
 import {
@@ -64,7 +65,7 @@ export function erase(machine: Machine, caller: Caller, facts: Facts): Promise<v
     for socket in ${socket} /run/containerd/containerd.sock; do
       ctr=$(command -v ${place('/usr/local/bin/ctr')} || command -v ctr) || continue
       [ -S "$socket" ] || continue
-      set -- "$ctr" --connect-timeout 2s -a "$socket" -n k8s.io
+      set -- "$ctr" --connect-timeout ${`${stretched(2)}s`} -a "$socket" -n k8s.io
       "$@" tasks ls -q | xargs -r "$@" tasks rm -f >/dev/null 2>&1 || true
       "$@" containers ls -q | xargs -r "$@" containers rm >/dev/null 2>&1 || true
     done
@@ -81,7 +82,8 @@ export function erase(machine: Machine, caller: Caller, facts: Facts): Promise<v
       pattern="^$folder/"
       [ "$folder" != /run/netns ] || pattern=^/run/netns/cni-
       mounted() { cut -d ' ' -f 2 /proc/mounts | grep "$pattern" | sort -r; }
-      mounted | while read -r mount; do umount -l "$(printf %b "$mount")" || true; done
+      # With its NFS server gone, a volume is detached at once, but umount goes on waiting for the server.
+      mounted | while read -r mount; do timeout -s KILL ${stretched(10)} umount -l "$(printf %b "$mount")" || true; done
       # Deleting through a mount would delete a volume's data.
       [ -z "$(mounted)" ] || { echo "cannot unmount $(mounted)" >&2; exit 1; }
     done
