@@ -68,11 +68,16 @@ function exportWait(install: Install, host: Host): Wait {
 function serverSteps(install: Install, host: Host): Step[] {
   const machine = install.machine(host);
   const clients = [...new Set([host, ...install.model.nodes])].map(install.address);
-  const unit = daemonUnit(NFS_UNIT, "Serves the cluster's volumes", {
+  const service = {
     ExecStartPre: `/bin/mkdir -p ${RUN} ${STATE}/nfs`,
     ExecStart: `/usr/bin/ganesha.nfsd -F -L STDOUT -N NIV_WARN -f ${CONFIG} -p ${RUN}/ganesha.pid`,
     // It reads its exports again, so a new node stalls no mounted volume.
     ExecReload: '/bin/kill -HUP $MAINPID',
+  };
+  // At shutdown it has to outlive the pods and mounts of its own host, which would wait for it in vain.
+  const unit = daemonUnit(NFS_UNIT, "Serves the cluster's volumes", service, {
+    Wants: 'network-online.target remote-fs-pre.target',
+    Before: 'remote-fs-pre.target kubepods.slice',
   });
   const files = [{ path: CONFIG, content: ganeshaConfig(clients, install.facts(host).container) }, unit];
   return [
