@@ -13,7 +13,7 @@ const io = {
   allowTypeImports: true,
 };
 const domain = {
-  regex: '^\\.\\./(?!text/|errors|files)',
+  regex: '^\\.\\./(?!text/|errors|files|pid)',
   message: 'The engine knows nothing of Kubernetes, SSH or the catalogue.',
 };
 

@@ -1,16 +1,8 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf } from '../errors.ts';
+import { pidExists } from '../pid.ts';
 
 const PREFIX = '.scratch-';
-
-function alive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
-}
 
 /** Lends a private folder inside `dir`, since a snapshot may not fit in /tmp. It clears what a killed run left. */
 export async function withScratch<T>(dir: string, work: (scratch: string) => Promise<T>): Promise<T> {
@@ -18,7 +10,7 @@ export async function withScratch<T>(dir: string, work: (scratch: string) => Pro
   const own = `${PREFIX}${process.pid}`;
   await mkdir(dir, { recursive: true, mode: 0o700 });
   for (const name of (await readdir(dir)).filter((one) => /^\.scratch-[1-9]\d*$/.test(one)))
-    if (name === own || !alive(Number(name.slice(PREFIX.length)))) await remove(name);
+    if (name === own || !pidExists(Number(name.slice(PREFIX.length)))) await remove(name);
   await mkdir(join(dir, own), { mode: 0o700 });
   try {
     return await work(join(dir, own));

@@ -2,6 +2,7 @@ import { link, readFile, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { codeOf, Fault } from '../errors.ts';
 import { readIfPresent, writeAtomic } from '../files.ts';
+import { pidExists } from '../pid.ts';
 
 interface Holder {
   version: 1;
@@ -21,11 +22,7 @@ async function alive({ host, pid, born }: Holder): Promise<boolean> {
   // A folder copied from another machine brings its lock along; the lock on the masters covers that case.
   if (host !== hostname()) return false;
   if (born !== undefined) return (await birthOf(pid)) === born;
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
+  return pidExists(pid);
 }
 
 /** The id of the process that holds the lock, if it still runs. */

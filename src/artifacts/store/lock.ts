@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../../errors.ts';
+import { pidExists } from '../../pid.ts';
 import type { FetchOptions } from '../types.ts';
 
 const HEARTBEAT_MS = 5_000;
@@ -57,11 +58,5 @@ async function abandoned(path: string, owner: string): Promise<boolean> {
   const stats = await lstat(path).catch(() => undefined);
   if (!stats) return false;
   if (Math.abs(Date.now() - stats.mtimeMs) > ABANDONED_MS) return true;
-  if (!owner.endsWith(`@${hostname()}`)) return false;
-  try {
-    process.kill(parseInt(owner), 0);
-    return false;
-  } catch (error) {
-    return codeOf(error) !== 'EPERM';
-  }
+  return owner.endsWith(`@${hostname()}`) && !pidExists(parseInt(owner));
 }
