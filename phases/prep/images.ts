@@ -11,6 +11,8 @@ import { fetching, imagesOf, staggered } from '../downloads.ts';
 import { runtimeOf } from './containerd.ts';
 
 export const PINNED = 'io.cri-containerd.pinned=pinned';
+/** These run on a node or two, and containerd unpacks an image when it first runs it. */
+const SELDOM_RUN = ['coredns', 'registry'];
 
 /** Images are pinned, since the kubelet would collect one that it could not pull again. */
 function parcelOf(install: Install, host: Host, image: Image): Parcel {
@@ -19,7 +21,7 @@ function parcelOf(install: Install, host: Host, image: Image): Parcel {
   const label = ref.replace(/.*\/|[:@].*/g, '');
   // The label comes last, so it also shows that the import ran to its end.
   const load = (file: Script) => sh`
-    ${ctr} images import ${file} >/dev/null
+    ${ctr} images import ${SELDOM_RUN.includes(label) && sh`--no-unpack`} ${file} >/dev/null
     ${ctr} images label ${ref} ${PINNED} >/dev/null`;
   const archive = sh`"$archive"`;
   const keep = (path: string) => sh`

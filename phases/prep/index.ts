@@ -41,14 +41,8 @@ export const prep: HostPhase = {
   steps(install, host) {
     install.passed.claim.add(host.name);
     const facts = install.facts(host);
-    return [
-      ...when(install.wipes(host), () => wipeStep(install, host)),
-      claimStep(install, host),
-      osPackagesStep(install, host),
+    const rest = [
       ...when(!facts.container, () => timeStep(install, host)),
-      ...when(facts.firewall, () => firewallStep(install, host)),
-      ...when(facts.os.family === 'rhel' && (host.node || has(host, 'lb')), () => selinuxStep(install, host)),
-      ...staggered(install, host, programsOf(host)).map((name) => installProgram(install, host, name)),
       ...when(host.node, () => [
         ...kernelSteps(install, host),
         apiProxyStep(install, host),
@@ -63,6 +57,16 @@ export const prep: HostPhase = {
       ...when(!host.nfs && facts.listeners.some(({ unit }) => unit === `${NFS_UNIT}.service`), () =>
         stopNfsStep(install, host),
       ),
+    ];
+    return [
+      ...when(install.wipes(host), () => wipeStep(install, host)),
+      claimStep(install, host),
+      // The package manager mostly waits for its mirror, and the programs need nothing of it but tar.
+      { ...osPackagesStep(install, host), alongside: facts.tar },
+      ...when(facts.firewall, () => firewallStep(install, host)),
+      ...when(facts.os.family === 'rhel' && (host.node || has(host, 'lb')), () => selinuxStep(install, host)),
+      ...staggered(install, host, programsOf(host)).map((name) => installProgram(install, host, name)),
+      ...rest.map((step) => ({ ...step, gathers: true })),
     ];
   },
 };

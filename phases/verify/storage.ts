@@ -78,7 +78,9 @@ function boundWait(install: Install, claim: Manifest, writer?: Manifest): Wait {
     async check(context) {
       const [live, pod] = await Promise.all([install.api(context).get<Claim>(claim), podOf(context)]);
       if (live?.status.phase !== 'Bound') return pod ? podState(pod) : 'the claim is not bound yet';
-      return !writer || pod?.status.phase === 'Succeeded' || (pod ? podState(pod) : 'its pod is gone');
+      // The pod's phase follows only once its sandbox is gone.
+      const wrote = pod?.status.containerStatuses?.[0]?.state.terminated?.exitCode === 0;
+      return !writer || wrote || (pod ? podState(pod) : 'its pod is gone');
     },
     async investigate(context, seconds) {
       const pod = await podOf(context);

@@ -126,11 +126,12 @@ export async function runTask(plan: RunPlan, task: Task, environment: TaskEnviro
     }
   }
 
-  const aside: Promise<unknown>[] = [];
+  const aside: Promise<boolean>[] = [];
   try {
     for (const step of steps) {
+      if (step.gathers && (await Promise.all(aside)).includes(false)) break;
       // Such a step rejects only when the run is stopped, which is thrown below.
-      if (step.alongside) aside.push(passes(step).catch(() => undefined));
+      if (step.alongside) aside.push(passes(step).catch(() => false));
       else if (!(await passes(step)) && !step.independent) break;
     }
   } finally {

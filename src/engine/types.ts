@@ -31,8 +31,10 @@ interface StepBase {
   retreat?: (context: StepContext) => Promise<void>;
   /** The task goes on to its next step even if this one fails, so that all faults show at once. */
   independent?: boolean;
-  /** The next steps start without waiting for it, and go on if it fails. */
+  /** The next steps start without waiting for it. */
   alongside?: boolean;
+  /** It starts only once the steps running alongside have passed. */
+  gathers?: boolean;
 }
 
 export interface Action extends StepBase {

@@ -35,6 +35,8 @@ export interface Facts {
   selinux: boolean;
   firewall?: 'ufw' | 'firewalld';
   networkManager: boolean;
+  /** It can unpack a tar.gz. */
+  tar: boolean;
   /** A containerd that is not slipway's is installed, as Docker brings one. */
   otherContainerd: boolean;
   addresses: { device: string; cidr: string; ip: string; mtu: number }[];
@@ -82,6 +84,7 @@ const GATHER = sh`
   [ "$(cat /sys/fs/selinux/enforce)" = 1 ] && echo is selinux
   systemctl -q is-active ${TIME_UNITS} && echo is timeSync
   systemctl -q is-active NetworkManager && echo is networkManager
+  command -v tar >/dev/null && command -v gzip >/dev/null && echo is tar
   systemctl -q is-active firewalld && echo firewall firewalld
   grep -qx ENABLED=yes /etc/ufw/ufw.conf && echo firewall ufw
   systemctl show-environment | grep -qi '^https*_proxy=.' && echo is ambientProxy
@@ -168,6 +171,7 @@ export function parseFacts(output: string, asked: number, answered: number): Fac
     selinux: is('selinux'),
     firewall: all('firewall')[0] as Facts['firewall'],
     networkManager: is('networkManager'),
+    tar: is('tar'),
     otherContainerd: is('otherContainerd'),
     addresses,
     defaultSource: addresses.find(({ device }) => device === one('default'))?.ip,

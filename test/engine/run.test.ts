@@ -67,6 +67,19 @@ it('runs a step alongside the next, and waits for its outcome', async () => {
   ]);
 });
 
+it('starts a step that gathers only once those alongside have passed', async () => {
+  const state = {};
+  const steps = (seconds) => [
+    waiting({ seconds, alongside: true, check: async () => performance.now() > 3000 || 'not yet' }),
+    { ...setting('last', state), gathers: true },
+  ];
+  expect([(await finish(start([task('a', 'h', steps(1))]))).status, state]).toEqual(['failed', {}]);
+  expect([(await finish(start([task('a', 'h', steps(9))]))).status, state]).toEqual([
+    'complete',
+    { right: true },
+  ]);
+});
+
 describe('waits', () => {
   it('ends within 5 s of a permanent cause showing, whenever that is', () =>
     fc.assert(
