@@ -35,9 +35,16 @@ async function timed<T>(lab: Lab, work: () => Promise<T>) {
 
 async function install(lab: Lab, dir: string, ...flags: string[]) {
   const args = [MAIN, 'install', '--dir', dir, '--yes', '--json', ...flags];
-  const { result, ...sample } = await timed(lab, () => execa(process.execPath, args, { timeout: LIMIT_MS }));
-  const events = result.stdout.split('\n').map((line) => JSON.parse(line) as RunEvent);
-  const { changed } = events.find((event) => event.type === 'summary') ?? {};
+  const { result, ...sample } = await timed(lab, () =>
+    execa(process.execPath, args, { timeout: LIMIT_MS, reject: false }),
+  );
+  const events = result.stdout
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line) as RunEvent);
+  const { changed, failures } = events.find((event) => event.type === 'summary') ?? {};
+  if (result.failed)
+    throw new Error(`slipway failed: ${JSON.stringify(failures, null, 1)}\n${result.stderr}`);
   return { ...sample, events, changed, waits: leastWaits(events) };
 }
 

@@ -11,6 +11,8 @@ import { blocked, flowsOf, socketsOf, type Flow } from './flows.ts';
 const IP_AND_UDP_BYTES = 28;
 const SMALL_BYTES = 64;
 const DATAGRAM_TRIES = 4;
+const CROWD = 16;
+const MOST_DATAGRAM_TRIES = 20;
 const DATAGRAM_WAIT_MS = 600;
 
 /** Runs `work` while stand-ins listen on the hosts. A host that is being installed needs its ports itself. */
@@ -30,7 +32,7 @@ export async function withListeners<T>(
   }
 }
 
-/** True once the datagram is heard. It is sent a few times, since one may be lost by chance. */
+/** True once the datagram is heard. It is sent a few times, since one may be lost by chance or in a crowd. */
 async function arrives(
   install: Install,
   context: StepContext,
@@ -39,11 +41,15 @@ async function arrives(
   bytes: number,
 ) {
   const tag = randomBytes(6).toString('hex');
-  for (let tries = 0; tries < DATAGRAM_TRIES && !heard.has(tag); tries += 1) {
+  let tries = DATAGRAM_TRIES;
+  for (let sent = 0; sent < Math.min(tries, MOST_DATAGRAM_TRIES) && !heard.has(tag); sent += 1) {
+    const before = heard.size;
     await sendFrom(install.machine(flow.from), context, [
       { address: install.address(flow.to), port: flow.port, tag, bytes },
     ]);
     for (let waited = 0; waited < DATAGRAM_WAIT_MS && !heard.has(tag); waited += 20) await sleep(20);
+    // A listener that is still hearing many others may be behind, or have had no room.
+    if (heard.size - before > CROWD) tries += 1;
   }
   return heard.has(tag);
 }

@@ -25,7 +25,8 @@ export interface Listening {
   close: () => Promise<void>;
 }
 
-const PRINT_TAGS = 'while :; do echo "heard $(dd bs=65536 count=1 status=none <&3 | tr -d " ")"; done';
+// One process for all datagrams: a master hears from every node at once. An empty one ends dd.
+const PRINT_TAGS = 'while dd bs=65536 status=none <&3; do :; done';
 
 /** Listens on those of the sockets that are free, with nothing but what systemd brings. */
 export async function listen(machine: Machine, sockets: Socket[]): Promise<Listening> {
@@ -94,7 +95,8 @@ export async function sendFrom(
   caller: Caller,
   datagrams: (Target & { tag: string; bytes: number })[],
 ): Promise<void> {
-  const send = 'printf "%-$4s" "$3" | dd bs="$4" count=1 iflag=fullblock status=none >"/dev/udp/$1/$2"';
+  const send =
+    'printf "\\n%-$(($4 - 2))s\\n" "heard $3" | dd bs="$4" count=1 iflag=fullblock status=none >"/dev/udp/$1/$2"';
   const sends = datagrams.map(
     ({ address, port, tag, bytes }) => sh`bash -c ${send} bash ${[address, port, tag, bytes]} || true`,
   );
