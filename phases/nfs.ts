@@ -77,6 +77,8 @@ function serverSteps(install: Install, host: Host): Step[] {
   // At shutdown it has to outlive the pods and mounts of its own host, which would wait for it in vain.
   const unit = daemonUnit(NFS_UNIT, "Serves the cluster's volumes", service, {
     Wants: 'network-online.target remote-fs-pre.target',
+    // It exits when D-Bus does.
+    After: 'network-online.target dbus.service',
     Before: 'remote-fs-pre.target kubepods.slice',
   });
   const files = [{ path: CONFIG, content: ganeshaConfig(clients, install.facts(host).container) }, unit];
