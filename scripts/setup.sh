@@ -1,4 +1,4 @@
-# Set-up shared by demo.sh and test.sh, which set $root and source this file.
+# Set-up shared by the scripts beside it, which set $root and source this file.
 # It speaks on stderr only, so that `demo --json` prints nothing but JSON.
 
 say() { printf '%s\n' "$*" >&2; }
@@ -98,4 +98,13 @@ offer_bridge_filter() {
   case $answer in
     [yY] | [yY][eE][sS]) PATH="$PATH:/usr/sbin:/sbin" $as_root modprobe br_netfilter || true ;;
   esac
+}
+
+# keep_sudo WHY: sudo forgets a password after some minutes, and a test cannot ask for it again.
+keep_sudo() {
+  [ "$(id -u)" != 0 ] || return 0
+  say "$1"
+  sudo true
+  while sleep 30 && kill -0 $$ 2>/dev/null; do sudo -n true; done </dev/null >/dev/null 2>&1 &
+  trap 'kill $! 2>/dev/null || true' EXIT
 }

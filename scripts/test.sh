@@ -39,11 +39,5 @@ build
 export SLIPWAY_TEST_BUILT=1
 node_modules/.bin/vitest run --project fast
 
-if [ "$(id -u)" != 0 ]; then
-  say 'The lab tests need sudo to start a lab. docs/lab.md says what for.'
-  sudo true
-  # sudo forgets a password after some minutes, and a test cannot ask for it again.
-  while sleep 30 && kill -0 $$ 2>/dev/null; do sudo -n true; done </dev/null >/dev/null 2>&1 &
-  trap 'kill $! 2>/dev/null || true' EXIT
-fi
+keep_sudo 'The lab tests need sudo to start a lab. docs/lab.md says what for.'
 node_modules/.bin/vitest run --project lab "$lab_tests"
