@@ -19,7 +19,9 @@ const AS_INSTALLED = { root: process.getuid?.() === 0, kept: true };
 /** The endpoints are this machine, so every command only reads. */
 function stepsOf(install: Install, host: Host, phase: string, hangs: boolean): Step[] {
   const run = async ({ signal, log }: StepContext, argv: string[], stdin?: Readable) => {
-    const { code, stdout } = await install.fleet.remote(host.name).run(argv, { ...AS_INSTALLED, signal, stdin, onLine: log });
+    const { code, stdout } = await install.fleet
+      .remote(host.name)
+      .run(argv, { ...AS_INSTALLED, signal, stdin, onLine: log });
     if (code !== 0) throw new Error(`${argv[0]} exited with ${code}`);
     return stdout;
   };

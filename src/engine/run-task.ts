@@ -80,7 +80,14 @@ async function retreat({ context }: Attempts, step: Step): Promise<void> {
 /** Runs a task's steps in order. It rejects only when the run is stopped. */
 export async function runTask(plan: RunPlan, task: Task, environment: TaskEnvironment): Promise<TaskOutcome> {
   const where: Where = { phase: task.phase, host: task.host };
-  const env = attemptsFor(plan, where, environment);
+  /** Steps that run alongside, until they end. */
+  const aside = new Map<Step, Promise<unknown>>();
+  let gathering = false;
+  let asideFailed = false;
+  // A row has one counter, which belongs to the step in front for as long as there is one.
+  const quietly: RunPlan['emit'] = (event) =>
+    void ((gathering || event.type !== 'retry') && plan.emit(event));
+  const causes = new Set<string>();
   const outcome: TaskOutcome = { failed: false, hypothetical: environment.hypothetical, remedies: [] };
   const dry = plan.dry && !task.harmless;
 
@@ -89,8 +96,11 @@ export async function runTask(plan: RunPlan, task: Task, environment: TaskEnviro
     const known =
       error instanceof StepFailure ? error : new StepFailure(title, plan.doctor.diagnose(error, where));
     const remedy = plan.remedy?.(known.diagnosis, where) ?? step?.remedy?.();
-    if (remedy) outcome.remedies.push(remedy);
     outcome.failed = true;
+    // What befalls a host, such as a lost connection, stops both of two steps that run side by side.
+    if ((asideFailed || aside.size > 0) && causes.has(known.diagnosis.cause)) return;
+    if (known.diagnosis.kind !== 'unknown') causes.add(known.diagnosis.cause);
+    if (remedy) outcome.remedies.push(remedy);
     const hosts = task.host ? [task.host] : [];
     const place = { hosts, phase: task.phase, step: known.step };
     plan.emit({ type: 'failure', ...place, ...known.diagnosis, remedy: remedy?.command });
@@ -106,6 +116,7 @@ export async function runTask(plan: RunPlan, task: Task, environment: TaskEnviro
   async function passes(step: Step): Promise<boolean> {
     environment.signal.throwIfAborted();
     if (dry && ('seconds' in step || step.transient || !step.apply)) return true;
+    const env = attemptsFor(step.alongside ? { ...plan, emit: quietly } : plan, where, environment);
     const started = performance.now();
     const report = (result: StepOutcome) => {
       const seconds = Math.round(performance.now() - started) / 1000;
@@ -126,17 +137,36 @@ export async function runTask(plan: RunPlan, task: Task, environment: TaskEnviro
     }
   }
 
-  const aside: Promise<boolean>[] = [];
+  async function gather(): Promise<void> {
+    for (const { title } of aside.keys())
+      plan.emit({ type: 'step', ...where, step: title, status: 'running' });
+    gathering = true;
+    await Promise.all(aside.values());
+    gathering = false;
+  }
+
+  function setAside(step: Step): void {
+    // It rejects only when the run is stopped, which is thrown below.
+    const passing = passes(step).catch(() => false);
+    aside.set(
+      step,
+      passing.then((passed) => {
+        aside.delete(step);
+        asideFailed ||= !passed;
+      }),
+    );
+  }
+
   try {
     for (const step of steps) {
-      if (step.gathers && (await Promise.all(aside)).includes(false)) break;
-      // Such a step rejects only when the run is stopped, which is thrown below.
-      if (step.alongside) aside.push(passes(step).catch(() => false));
+      if (step.gathers) await gather();
+      if (step.gathers && asideFailed) break;
+      if (step.alongside) setAside(step);
       else if (!(await passes(step)) && !step.independent) break;
     }
   } finally {
-    await Promise.all(aside);
+    await gather();
   }
-  if (aside.length > 0) environment.signal.throwIfAborted();
+  if (asideFailed) environment.signal.throwIfAborted();
   return outcome;
 }

@@ -63,8 +63,18 @@ it('runs a step alongside the next, and waits for its outcome', async () => {
     'slow running',
     'quick running',
     'quick changed',
+    'slow running',
     'slow failed',
   ]);
+});
+
+it('shows one counter and one failure when the same cause stops two steps side by side', async () => {
+  const held = new Fault('pkg-lock-held', 'apt has the lock');
+  const run = start([
+    task('a', 'h', [throwing('aside', held, { alongside: true }), throwing('front', held)]),
+  ]);
+  expect((await finish(run)).failures).toHaveLength(1);
+  expect(new Set(run.of('retry').map(({ step }) => step))).toEqual(new Set(['front']));
 });
 
 it('starts a step that gathers only once those alongside have passed', async () => {
