@@ -24,18 +24,18 @@ function parcelOf(install: Install, host: Host, image: Image): Parcel {
     ${ctr} images import ${SELDOM_RUN.includes(label) && sh`--no-unpack`} ${file} >/dev/null
     ${ctr} images label ${ref} ${PINNED} >/dev/null`;
   const archive = sh`"$archive"`;
-  const keep = (path: string) => sh`
+  // The depot may have closed meanwhile, which is no reason to lose the image.
+  const share = ({ folder }: Depot) => sh`
     chmod 644 ${archive}
-    mv -f ${archive} ${path}
-    echo ${ARRIVED}
-    ${load(sh`${path}`)}`;
+    if ln -f ${archive} ${`${folder}/${sha256}`} 2>/dev/null; then echo ${ARRIVED}; fi`;
   const byFile = (bring: Script, own?: Depot) => sh`
     mkdir -p ${STATE}/incoming
     archive=$(mktemp ${STATE}/incoming/XXXXXX)
     trap 'rm -f "$archive"' EXIT
     trap 'exit 1' HUP PIPE TERM
     ${bring}
-    ${own ? keep(`${own.folder}/${sha256}`) : load(archive)}`;
+    ${own && share(own)}
+    ${load(archive)}`;
   return {
     key: sha256,
     label,

@@ -6,7 +6,7 @@ import { CLUSTER_DOMAIN, type Host } from '../../src/cluster/model.ts';
 import { stretched } from '../../src/engine/patience.ts';
 import { sha256 } from '../../src/host/files.ts';
 import { ref, SYSTEM, type Manifest } from '../../src/kube/types.ts';
-import { TRIAL, trialMetadata, trialName, trialPod } from './trial.ts';
+import { TRIAL, trialMetadata, trialName, trialPod, trialSeconds } from './trial.ts';
 
 const PORT = 8080;
 const SERVES = 'slipway.io/serves';
@@ -98,7 +98,7 @@ export class TestPods {
   }
 
   private pod(owner: Host, node: Host, serves: boolean, ...fetches: string[]): Manifest {
-    const script = [SERVE, ...(fetches.length > 0 ? [FETCH] : []), 'exec sleep 600'].join('; ');
+    const script = [SERVE, ...(fetches.length > 0 ? [FETCH] : []), `exec sleep ${trialSeconds()}`].join('; ');
     const command = ['sh', '-c', script, this.tag(node), ...fetches];
     const containers = [{ name: 'test', image: imageRef('busybox', this.install.release), command }];
     const labels = serves ? { [SERVES]: this.tag(node) } : {};

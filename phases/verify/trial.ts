@@ -1,9 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import type { Install } from '../../src/cluster/install.ts';
+import { stretched } from '../../src/engine/patience.ts';
 import type { Action, StepContext } from '../../src/engine/types.ts';
 import { ref, SYSTEM, type Manifest } from '../../src/kube/types.ts';
 
 export const TRIAL = 'slipway.io/trial';
+
+/** So that the pod of a killed run ends by itself. */
+export const trialSeconds = () => stretched(600);
 
 export const trialName = (id: string) => `slipway-verify-${id}-${randomBytes(4).toString('hex')}`;
 export const trialMetadata = (id: string, name: string) => ({
@@ -18,8 +22,7 @@ export const trialPod = (id: string, spec: object): Manifest => ({
   metadata: trialMetadata(id, trialName(id)),
   spec: {
     restartPolicy: 'Never',
-    // So that the pod of a killed run ends by itself.
-    activeDeadlineSeconds: 600,
+    activeDeadlineSeconds: trialSeconds(),
     terminationGracePeriodSeconds: 0,
     automountServiceAccountToken: false,
     enableServiceLinks: false,

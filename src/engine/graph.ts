@@ -15,8 +15,8 @@ export interface Cell {
   /** The gates that wait for it. */
   seats: { gate: Gate; terms: Omit<Member, 'host'> }[];
   outcome?: TaskOutcome;
-  /** Ends the delay between two tries. */
-  wake?: () => void;
+  /** Each ends one step's delay between two tries. */
+  pauses: Set<() => void>;
 }
 
 export const succeeded = ({ status }: Cell): boolean => status === 'complete' || status === 'skipped';
@@ -83,7 +83,7 @@ export function link(tasks: Task[]): Cell[] {
   }
 
   for (const [index, task] of tasks.entries()) {
-    const cell: Cell = { task, index, status: 'pending', needs: [], seats: [] };
+    const cell: Cell = { task, index, status: 'pending', needs: [], seats: [], pauses: new Set() };
     for (const need of task.needs) {
       const alike = shared.get(need.each) ?? new Map<string, Gate>();
       const key = `${keyOf(need)} ${need.settled ?? false}`;

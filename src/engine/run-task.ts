@@ -87,7 +87,8 @@ export async function runTask(plan: RunPlan, task: Task, environment: TaskEnviro
   // A row has one counter, which belongs to the step in front for as long as there is one.
   const quietly: RunPlan['emit'] = (event) =>
     void ((gathering || event.type !== 'retry') && plan.emit(event));
-  const causes = new Set<string>();
+  /** The step that first met each cause. */
+  const causes = new Map<string, Step | undefined>();
   const outcome: TaskOutcome = { failed: false, hypothetical: environment.hypothetical, remedies: [] };
   const dry = plan.dry && !task.harmless;
 
@@ -98,8 +99,9 @@ export async function runTask(plan: RunPlan, task: Task, environment: TaskEnviro
     const remedy = plan.remedy?.(known.diagnosis, where) ?? step?.remedy?.();
     outcome.failed = true;
     // What befalls a host, such as a lost connection, stops both of two steps that run side by side.
-    if ((asideFailed || aside.size > 0) && causes.has(known.diagnosis.cause)) return;
-    if (known.diagnosis.kind !== 'unknown') causes.add(known.diagnosis.cause);
+    const { cause, kind } = known.diagnosis;
+    if (causes.has(cause) && (step?.alongside || causes.get(cause)?.alongside)) return;
+    if (kind !== 'unknown') causes.set(cause, step);
     if (remedy) outcome.remedies.push(remedy);
     const hosts = task.host ? [task.host] : [];
     const place = { hosts, phase: task.phase, step: known.step };

@@ -13,6 +13,10 @@ export interface Run {
   send: (intent: Intent) => void;
 }
 
+function wake({ pauses }: Cell): void {
+  for (const end of pauses) end();
+}
+
 /** Starts each task as soon as what it needs is done. */
 export function startRun(plan: RunPlan): Run {
   const cells = link(plan.tasks);
@@ -50,11 +54,13 @@ export function startRun(plan: RunPlan): Run {
 
   function pause(cell: Cell, ms: number): Promise<void> {
     return new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, signal.aborted ? 0 : ms);
-      cell.wake = () => {
+      const end = () => {
         clearTimeout(timer);
+        cell.pauses.delete(end);
         resolve();
       };
+      const timer = setTimeout(end, signal.aborted ? 0 : ms);
+      cell.pauses.add(end);
     }).then(() => signal.throwIfAborted());
   }
 
@@ -96,7 +102,7 @@ export function startRun(plan: RunPlan): Run {
 
   function retry(host?: string): void {
     for (const cell of on(host)) {
-      cell.wake?.();
+      wake(cell);
       if (cell.status === 'failed') mark(cell, 'pending');
     }
     const reopened = new Set<Gate>();
@@ -129,7 +135,7 @@ export function startRun(plan: RunPlan): Run {
     holding = false;
     if (intent.type === 'stop') {
       stopping.abort();
-      for (const cell of cells) cell.wake?.();
+      cells.forEach(wake);
     }
     advance();
   }

@@ -26,7 +26,8 @@ export interface Listening {
 }
 
 // One process for all datagrams: a master hears from every node at once. An empty one ends dd.
-const PRINT_TAGS = 'while dd bs=65536 status=none <&3; do :; done';
+// Their padding stays on the host.
+const PRINT_TAGS = 'while dd bs=65536 status=none <&3; do :; done | grep --line-buffered -ao "^heard [^ ]*"';
 
 /** Listens on those of the sockets that are free, with nothing but what systemd brings. */
 export async function listen(machine: Machine, sockets: Socket[]): Promise<Listening> {

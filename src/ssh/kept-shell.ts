@@ -63,11 +63,13 @@ export class KeptShell {
   run(argv: readonly string[], stdin?: string): Pick<Launch, 'stdout' | 'stderr' | 'exit'> {
     const marker = `${SEPARATOR}slipway-${randomBytes(6).toString('hex')}`;
     const command = shellCommand(argv);
-    // printf is built in, so a secret shows in no argument list. A request cut short lacks its brace, and fails.
-    const fed = stdin ? `printf %s ${shellCommand([stdin])} | ${command}` : `${command} </dev/null`;
+    // printf is built in, so a secret shows in no argument list. It is in a variable, because bash quotes a
+    // pipeline that gets killed. A request cut short lacks its brace, and fails.
+    const fed = stdin ? `printf %s "$slipway_input" | ${command}` : `${command} </dev/null`;
+    const ends = `echo "${marker} $?"; echo "${marker}" >&2; slipway_input=`;
     const out = upTo(this.shell.stdout, marker);
     const err = upTo(this.shell.stderr, marker);
-    this.shell.stdin.write(`{ ${fed}; echo "${marker} $?"; echo "${marker}" >&2; }\n`);
+    this.shell.stdin.write(`{ slipway_input=${shellCommand([stdin ?? ''])}; ${fed}; ${ends}; }\n`);
     const exit = new Promise<number>((resolve, reject) => {
       if (this.fault) reject(this.fault);
       this.onEnd = reject;
