@@ -77,6 +77,24 @@ it('shows one counter and one failure when the same cause stops two steps side b
   expect(new Set(run.of('retry').map(({ step }) => step))).toEqual(new Set(['front']));
 });
 
+it('reports each of two independent steps that fail alike, whatever runs alongside', async () => {
+  const slow = waiting({ seconds: 9, alongside: true, check: async () => performance.now() > 3000 || 'no' });
+  const alike = ['one', 'two'].map((title) => throwing(title, busy, { independent: true }));
+  const run = start([task('a', 'h', [slow, ...alike])]);
+  await finish(run);
+  expect(run.of('failure').map(({ step }) => step)).toEqual(['one', 'two']);
+});
+
+it('stops at once while two steps side by side wait to try again', async () => {
+  const held = new Fault('pkg-lock-held', 'apt has the lock');
+  const run = start([
+    task('a', 'h', [throwing('aside', held, { alongside: true }), throwing('front', held)]),
+  ]);
+  await vi.advanceTimersByTimeAsync(10_000);
+  run.send({ type: 'stop' });
+  expect(await finish(run)).toMatchObject({ status: 'interrupted', seconds: 10 });
+});
+
 it('starts a step that gathers only once those alongside have passed', async () => {
   const state = {};
   const steps = (seconds) => [

@@ -1,6 +1,10 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
+import { text as textOf } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
+import { KeptShell } from '../../src/ssh/kept-shell.ts';
 import { lacks } from '../support/needs.ts';
 import { sshWorld } from '../support/sshd.ts';
 import { lacksAccounts, PASSWORD } from '../support/sshd-accounts.ts';
@@ -8,6 +12,18 @@ import { lacksAccounts, PASSWORD } from '../support/sshd-accounts.ts';
 const missing = lacks('sshd', 'ssh', 'ps') || lacksAccounts();
 const running = (pid) =>
   existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+
+test('bash, which is RHEL’s sh, does not quote the input of a command that was killed', async () => {
+  const bash = spawn('bash', ['--posix', '-s']);
+  const exit = once(bash, 'exit');
+  const shell = new KeptShell({ stdin: bash.stdin, stdout: bash.stdout, stderr: bash.stderr, exit }, Error);
+  const killed = shell.run(['sh', '-c', 'kill -KILL $$'], 'doubloon');
+  const said = await textOf(killed.stderr);
+  bash.stdin.end();
+  expect(await killed.exit).toBe(137);
+  expect(said).toContain('printf');
+  expect(said).not.toContain('doubloon');
+});
 
 describe.skipIf(missing).each(['ssh2', 'system ssh'])("root's kept shell, by %s", (transport) => {
   async function setUp(config = []) {
