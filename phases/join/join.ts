@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Install } from '../../src/cluster/install.ts';
 import { LOCAL_API, PORTS, type Host } from '../../src/cluster/model.ts';
 import type { Step, StepContext } from '../../src/engine/types.ts';
@@ -18,6 +19,8 @@ import { kubeletWait } from './node.ts';
 import { approveFor } from './requests.ts';
 
 const TOKEN_MINUTES = 15;
+/** A crowd of new kubelets can starve the API servers, and then every node's proxy cuts its connections. */
+const JOINS_AT_ONCE = 8;
 const TOKEN_FOR = 'slipway.io/token-for';
 const SECRETS = ref('Secret', undefined, SYSTEM);
 const CONFIG = `${RUN}/join.yaml`;
@@ -107,6 +110,31 @@ async function runJoin(install: Install, context: StepContext, host: Host, token
   }
 }
 
+async function joinNow(install: Install, context: StepContext, host: Host): Promise<void> {
+  context.signal.throwIfAborted();
+  // kubeadm refuses a name that a Node has, though this host is all that it ever stood for.
+  await install.api(context).remove(ref('Node', host.nodeName));
+  try {
+    await runJoin(install, context, host, await createToken(install, context, host));
+  } catch (error) {
+    await install
+      .api({})
+      .remove(SECRETS, tokensOf(host))
+      .catch(() => undefined);
+    throw error;
+  }
+}
+
+const queues = new WeakMap<Install, LimitFunction>();
+
+function joinInTurn(install: Install, context: StepContext, host: Host): Promise<void> {
+  const queue = queues.get(install) ?? pLimit(JOINS_AT_ONCE);
+  queues.set(install, queue);
+  if (queue.activeCount >= JOINS_AT_ONCE)
+    context.log(`waiting for its turn: ${JOINS_AT_ONCE} nodes join at a time`);
+  return queue(joinNow, install, context, host);
+}
+
 export function joinSteps(install: Install, host: Host): Step[] {
   const machine = install.machine(host);
   return [
@@ -123,19 +151,7 @@ export function joinSteps(install: Install, host: Host): Step[] {
     {
       title: 'Join the cluster',
       check: async (context) => (await kubeletIsKnown(install, context, host)) || `join as ${host.nodeName}`,
-      async apply(context) {
-        // kubeadm refuses a name that a Node has, though this host is all that it ever stood for.
-        await install.api(context).remove(ref('Node', host.nodeName));
-        try {
-          await runJoin(install, context, host, await createToken(install, context, host));
-        } catch (error) {
-          await install
-            .api({})
-            .remove(SECRETS, tokensOf(host))
-            .catch(() => undefined);
-          throw error;
-        }
-      },
+      apply: (context) => joinInTurn(install, context, host),
     },
     {
       title: 'Delete the token',

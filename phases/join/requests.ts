@@ -2,11 +2,14 @@ import type { Install } from '../../src/cluster/install.ts';
 import type { Host } from '../../src/cluster/model.ts';
 import { pooled } from '../../src/cluster/pooled.ts';
 import type { StepContext } from '../../src/engine/types.ts';
+import { Fault, messageOf } from '../../src/errors.ts';
 import { sh } from '../../src/host/script.ts';
 import { ref, type SigningRequest } from '../../src/kube/types.ts';
 import { APPROVER, joinerGroup } from './approver.ts';
 
 const REQUESTS = ref('CertificateSigningRequest', undefined, undefined, 'certificates.k8s.io/v1');
+/** How the approver's kubectl words an API server that is away or overloaded. */
+const API_TROUBLE = /^Unable to connect to the server: (?!tls|x509)|^Error from server.*etcdserver: /m;
 
 /** Nodes ask at about the same time, so one listing and one run of the approver serve them all. */
 const listings = new WeakMap<Install, (context: StepContext) => Promise<SigningRequest[]>>();
@@ -28,6 +31,9 @@ export async function approveFor(install: Install, context: StepContext, host: H
     install
       .machine(install.model.leader)
       .read({ signal: context.signal }, sh`${APPROVER}`)
+      .catch((error: unknown) => {
+        throw API_TROUBLE.test(messageOf(error)) ? new Fault('api-unavailable', messageOf(error)) : error;
+      })
       .finally(() => approving.delete(install));
   approving.set(install, run);
   const lines = (await run)

@@ -95,6 +95,7 @@ export async function poll(env: Attempts, wait: Wait): Promise<void> {
   let failingSince: number | undefined;
   for (let attempt = 1; ; attempt += 1) {
     let reason: string;
+    let thrown: Diagnosis | undefined;
     try {
       const verdict = await wait.check(env.context);
       if (verdict === true) return;
@@ -110,13 +111,15 @@ export async function poll(env: Attempts, wait: Wait): Promise<void> {
         throw new StepFailure(wait.title, diagnosis);
       }
       reason = diagnosis.evidence;
+      if (diagnosis.kind !== 'unknown') thrown = diagnosis;
     }
     if (attempt >= of || secondsSince(started) >= stretched(wait.seconds)) {
       const log = await lookBehind(env, wait, started);
       // Past the deadline, even a cause that was normal meanwhile is the best answer there is.
       const [known] = env.doctor.findings(`${log}\n${reason}`, env.where);
       const timeout = new Error(`Still waiting after ${Math.round(secondsSince(started))} s: ${reason}`);
-      throw new StepFailure(wait.title, known ?? withLog(env.doctor.diagnose(timeout, env.where), log));
+      const late = known ?? withLog(env.doctor.diagnose(timeout, env.where), log);
+      throw new StepFailure(wait.title, late.kind === 'unknown' ? (thrown ?? late) : late);
     }
     if (performance.now() - looked >= stretched(INVESTIGATE_EVERY_MS)) {
       looked = performance.now();

@@ -122,6 +122,12 @@ describe('waits', () => {
       { seed: 3, numRuns: 20 },
     ));
 
+  it('names what its last check met, though no wording gives that away', async () => {
+    const check = () => Promise.reject(new Fault('api-unavailable', 'EOF'));
+    const { failures } = await finish(start([task('a', 'h', [waiting({ seconds: 5, check })])]));
+    expect(failures).toMatchObject([{ cause: 'api-unavailable', evidence: 'EOF' }]);
+  });
+
   it('puts up with a normal cause until its deadline, and then names it', async () => {
     const wait = waiting({
       check: () => Promise.reject(new Fault('net-cni-missing', 'cni plugin not initialized')),
