@@ -70,15 +70,19 @@ export interface Reach {
   reason: string;
 }
 
+// bash keeps the time itself: under `timeout`, a very busy host can spend it all on starting bash.
+const KNOCK = `{ read -t "$3" <> <(:); [ $? -gt 128 ] && kill $$; } &>/dev/null &
+timer=$!; : 3<>"/dev/tcp/$1/$2"; code=$?; kill "$timer" 2>/dev/null; exit "$code"`;
+
 /** Connects from a host to each target, all at once. */
 export async function connectFrom(machine: Machine, caller: Caller, targets: Target[]): Promise<Reach[]> {
   const tries = targets.map(
     ({ address, port }, index) => sh`
       {
         code=0
-        said=$(timeout ${CONNECT_SECONDS} bash -c 'exec 3<>"/dev/tcp/$1/$2"' bash ${address} ${port} 2>&1) || code=$?
+        said=$(bash -c ${KNOCK} bash ${address} ${port} ${CONNECT_SECONDS} 2>&1) || code=$?
         echo ${index} "$code" "$(echo "$said" | head -n 1 | sed 's/.*: //')"
-      } &`,
+      } 2>/dev/null &`,
   );
   const output = await machine.read(caller, sh`${[...tries, sh`wait`]}`);
   return targets.map((_, index): Reach => {
