@@ -11,7 +11,12 @@ export function inLabRange(address: string): boolean {
 // A name becomes a folder and a cgroup that root makes.
 const name = z.string().regex(/^[a-z0-9][a-z0-9._-]{0,62}$/i);
 
-export const labHost = z.object({ name, address: z.string().refine(inLabRange) });
+export const labHost = z.object({
+  name,
+  address: z.string().refine(inLabRange),
+  /** Whether it gets more of the cores when they are short. */
+  favoured: z.boolean().optional(),
+});
 export type LabHost = z.infer<typeof labHost>;
 
 const loopbackPort = z.int().min(1024).max(65_535);

@@ -48,6 +48,13 @@ function knownHosts({ port, jumpKey, hosts }: LabStatus): string {
   return `[127.0.0.1]:${port} ${jumpKey}\n${lines.join('')}`;
 }
 
+/** On an equal share among many hosts the control plane starves, and the nodes' retries then keep it down. */
+const seatOf = ({ name, address, roles }: ClusterConfig['hosts'][number]): LabHost => ({
+  name,
+  address,
+  favoured: roles.includes('master') || roles.includes('etcd'),
+});
+
 const runs = (status: LabStatus, { name, address }: LabHost) =>
   status.hosts.some((host) => host.name === name && host.address === address && host.running);
 
@@ -94,7 +101,7 @@ export async function bootLab(dir: string, config: ClusterConfig, progress: Prog
   for (const warning of [inotifyWarning(limit, config.hosts.length), ...unloaded]) {
     if (warning && stopped.length > 0) progress.onLog?.(warning);
   }
-  await Promise.all(stopped.map(({ name, address }) => ask(dir, { do: 'boot', host: { name, address } })));
+  await Promise.all(stopped.map((host) => ask(dir, { do: 'boot', host: seatOf(host) })));
   await writeAtomic(join(dir, KNOWN_HOSTS_FILE), knownHosts(await current()));
   await awaitLogins(dir, config, progress);
   await startServices(dir, config, await current(), progress);

@@ -88,6 +88,16 @@ describe.skipIf(cannotRun)('a running lab', () => {
     for (const file of caps) expect(Number(await readFile(file, 'utf8'))).toBeLessThan(2 ** 50);
   });
 
+  it('gives a master more of the cores than the default share', async () => {
+    const { cgroups } = await recordOf(lab.dir);
+    const shareOf = (child) =>
+      cgroups
+        .flatMap((cgroup) => ['cpu.weight', 'cpu.shares'].map((file) => join(cgroup, child, file)))
+        .filter((file) => existsSync(file))
+        .map((file) => Number(readFileSync(file, 'utf8')))[0];
+    expect(shareOf('host-master-1') / shareOf('gateway')).toBe(8);
+  });
+
   it('serves OS packages from its own repository alone', async () => {
     expect(await sh('sudo apt-get -q update')).not.toMatch(/http:\/\/(?!10\.77\.0\.1 )/);
     const served = 'conntrack socat ethtool kmod openssl nftables ufw ca-certificates curl';

@@ -8,7 +8,7 @@ import { firstLine } from '../lines.ts';
 import type { LabHost } from '../protocol.ts';
 import { AWAIT_CGROUP, MOUNT_ROOT, PLUG_IN, UNPLUG } from '../scripts/boot.ts';
 import { SERVE_REPOSITORY } from '../scripts/lab.ts';
-import { delegate, mountPlan, removeCgroups } from './cgroups.ts';
+import { delegate, favour, mountPlan, removeCgroups } from './cgroups.ts';
 import { IMAGE } from './image.ts';
 import { shell, type Sandbox } from './sandbox.ts';
 
@@ -25,7 +25,8 @@ export interface Boot {
 const ON_CGROUP_V1 = ['systemd.unified_cgroup_hierarchy=0', 'SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1'];
 
 /** Boots a host, or the gateway, which shares the bridge's network namespace and needs no systemd. */
-export async function boot(sandbox: Sandbox, { name, address }: LabHost, disk: string): Promise<Boot> {
+export async function boot(sandbox: Sandbox, host: LabHost, disk: string): Promise<Boot> {
+  const { name, address, favoured } = host;
   const { cgroups } = sandbox;
   const gateway = address === GATEWAY;
   const number = Number(address.split('.').at(-1));
@@ -64,6 +65,7 @@ export async function boot(sandbox: Sandbox, { name, address }: LabHost, disk: s
     const pid = Number(await firstLine(child.stdout!));
     if (pid) {
       await delegate(cgroups, cgroup, pid);
+      if (favoured) await favour(cgroups, cgroup);
       child.stdin!.on('error', cutPower).end('\n');
       if (await booting) return { pid, cutPower, ended };
     }

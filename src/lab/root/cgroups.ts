@@ -111,6 +111,13 @@ export async function delegate(lab: Hierarchy[], child: string, pid: number): Pr
   }
 }
 
+/** Gives a child eight times the default share of the cores. v2 may have no cpu controller to set it with. */
+export async function favour(lab: Hierarchy[], child: string): Promise<void> {
+  const [file, value] = isUnified(lab) ? ['cpu.weight', '800'] : ['cpu.shares', '8192'];
+  const paths = lab.map(({ own }) => join(own, child, file)).filter((path) => existsSync(path));
+  for (const path of paths) await writeFile(path, value);
+}
+
 /** How the boot script is to mount the hierarchies. */
 export function mountPlan(lab: Hierarchy[]): string {
   return isUnified(lab) ? 'v2' : lab.map((each) => `${basename(each.mount)}:${each.controllers}`).join(' ');

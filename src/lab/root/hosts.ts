@@ -32,7 +32,7 @@ export class Hosts {
     );
   }
 
-  async start({ name, address }: LabHost): Promise<void> {
+  async start({ name, address, favoured }: LabHost): Promise<void> {
     const clash = [...this.hosts.values()].find(
       (other) => (other.name === name) !== (other.address === address),
     );
@@ -42,9 +42,10 @@ export class Hosts {
         'Give a new host a new name and a new address, or start afresh with `slipway lab down`.',
       );
     }
-    const host = this.hosts.get(name) ?? { name, address, powered: false, inTurn: pLimit(1) };
+    const host: Host = this.hosts.get(name) ?? { name, address, powered: false, inTurn: pLimit(1) };
     this.hosts.set(name, host);
     await host.inTurn(async () => {
+      host.favoured = favoured;
       host.hostKey ??= await makeDisk(this.diskOf(host), host, this.clientKey);
       if (!host.powered) await this.powerOn(host);
     });
