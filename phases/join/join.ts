@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
-import pLimit, { type LimitFunction } from 'p-limit';
 import type { Install } from '../../src/cluster/install.ts';
 import { LOCAL_API, PORTS, type Host } from '../../src/cluster/model.ts';
+import { Turns } from '../../src/cluster/turns.ts';
 import type { Step, StepContext } from '../../src/engine/types.ts';
 import { sha256 } from '../../src/host/files.ts';
 import { unitLog } from '../../src/host/logs.ts';
@@ -19,8 +19,6 @@ import { kubeletWait } from './node.ts';
 import { approveFor } from './requests.ts';
 
 const TOKEN_MINUTES = 15;
-/** A crowd of new kubelets can starve the API servers, and then every node's proxy cuts its connections. */
-const JOINS_AT_ONCE = 8;
 const TOKEN_FOR = 'slipway.io/token-for';
 const SECRETS = ref('Secret', undefined, SYSTEM);
 const CONFIG = `${RUN}/join.yaml`;
@@ -111,7 +109,6 @@ async function runJoin(install: Install, context: StepContext, host: Host, token
 }
 
 async function joinNow(install: Install, context: StepContext, host: Host): Promise<void> {
-  context.signal.throwIfAborted();
   // kubeadm refuses a name that a Node has, though this host is all that it ever stood for.
   await install.api(context).remove(ref('Node', host.nodeName));
   try {
@@ -125,14 +122,12 @@ async function joinNow(install: Install, context: StepContext, host: Host): Prom
   }
 }
 
-const queues = new WeakMap<Install, LimitFunction>();
+const queues = new WeakMap<Install, Turns>();
 
 function joinInTurn(install: Install, context: StepContext, host: Host): Promise<void> {
-  const queue = queues.get(install) ?? pLimit(JOINS_AT_ONCE);
-  queues.set(install, queue);
-  if (queue.activeCount >= JOINS_AT_ONCE)
-    context.log(`waiting for its turn: ${JOINS_AT_ONCE} nodes join at a time`);
-  return queue(joinNow, install, context, host);
+  const turns = queues.get(install) ?? new Turns('join');
+  queues.set(install, turns);
+  return turns.take(context, () => joinNow(install, context, host));
 }
 
 export function joinSteps(install: Install, host: Host): Step[] {

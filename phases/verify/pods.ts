@@ -67,7 +67,7 @@ export function podTestStep(install: Install, host: Host, pairing: Pairing): Act
   testPods.set(install, pods);
   pods.expect(host);
   return trialStep("Reach a pod through a Service's name", (context) =>
-    pods.during(host, pairing.partner, context.signal, (test) =>
+    pods.during(host, pairing.partner, context, (test) =>
       context.until(fetchWait(install, host, pairing.partner, test)),
     ),
   );

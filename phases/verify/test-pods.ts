@@ -3,7 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { imageRef } from '../../src/artifacts/versions.ts';
 import type { Install } from '../../src/cluster/install.ts';
 import { CLUSTER_DOMAIN, type Host } from '../../src/cluster/model.ts';
+import { Turns } from '../../src/cluster/turns.ts';
 import { stretched } from '../../src/engine/patience.ts';
+import type { StepContext } from '../../src/engine/types.ts';
 import { sha256 } from '../../src/host/files.ts';
 import { ref, SYSTEM, type Manifest } from '../../src/kube/types.ts';
 import { TRIAL, trialMetadata, trialName, trialPod, trialSeconds } from './trial.ts';
@@ -32,9 +34,12 @@ export interface PodTest {
   server: Manifest;
 }
 
+type Work = (test: PodTest) => Promise<void>;
+
 /** One run's test pods. A node's pod fetches its partner's page and serves its own, which halves their number. */
 export class TestPods {
   private readonly run = randomBytes(4).toString('hex');
+  private readonly turns = new Turns('run their test pods');
   private readonly coming = new Set<Host>();
   private readonly present = new Map<Host, Shared>();
   /** What a lost connection has left for the next try to remove. */
@@ -47,7 +52,13 @@ export class TestPods {
     this.coming.add(host);
   }
 
-  async during(host: Host, partner: Host, signal: AbortSignal, work: (test: PodTest) => Promise<void>) {
+  during(host: Host, partner: Host, context: StepContext, work: Work): Promise<void> {
+    // Nobody should spend a turn waiting for the pod of a host that has none.
+    if (this.turns.full) this.coming.delete(host);
+    return this.turns.take(context, () => this.test(host, partner, context.signal, work));
+  }
+
+  private async test(host: Host, partner: Host, signal: AbortSignal, work: Work): Promise<void> {
     const api = this.install.api({ signal });
     const name = trialName(idOf(host));
     const spec = {
