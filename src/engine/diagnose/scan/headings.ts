@@ -3,7 +3,7 @@ import { TELLING, type Gravity } from './innermost.ts';
 import { detach } from './normalise.ts';
 import { givesReason } from './reasons.ts';
 import { COMPLAINT, ERRNO, FAILING, LOCATION, LOGGED_ERROR, PROMPT } from './shapes.ts';
-import type { Suspect } from './suspects.ts';
+import type { Suspect } from './ranking.ts';
 
 const HEADING = /^error:/i;
 /** Its detail is on the next line. apt and Ansible's assertions leave the colon out. */

@@ -5,7 +5,7 @@ import { compose } from './compose.ts';
 import { TELLING } from './innermost.ts';
 import { holds, rulesFor } from './rules.ts';
 import { LOGGED_ERROR } from './shapes.ts';
-import type { Suspect } from './suspects.ts';
+import type { Suspect } from './ranking.ts';
 
 /** A cause, and where in the message its words start and end. */
 export interface Named {

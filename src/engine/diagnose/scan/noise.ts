@@ -3,7 +3,7 @@ import { CATALOGUE } from '../catalogue/index.ts';
 import { standsAlone, TELLING } from './innermost.ts';
 import type { Ledger, Sighting } from './ledger.ts';
 import { NO_NETWORK, UNIT_FAILED, VAGUE, WAITING } from './shapes.ts';
-import type { Suspect } from './suspects.ts';
+import type { Suspect } from './ranking.ts';
 import { RETRY, RETRYING } from './weigh.ts';
 
 /** Lines this near to each other are of the same moment. */

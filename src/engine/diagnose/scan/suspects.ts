@@ -1,18 +1,16 @@
 import { Course } from './course.ts';
 import type { Framed } from './formats.ts';
 import { Headings } from './headings.ts';
-import { isPlain, rate, standsAlone, statementsOf, type Gravity, type Rating } from './innermost.ts';
-import type { Origin } from './ledger.ts';
+import { isPlain, rate, statementsOf, type Gravity, type Rating } from './innermost.ts';
 import { detach } from './normalise.ts';
-import { denies, givesReason, saysNothing, tellsOfSilence, tellsOfState } from './reasons.ts';
+import { BEFORE_EXIT, leadsOf, rankErrors, type Suspect } from './ranking.ts';
+import { denies, saysNothing } from './reasons.ts';
 import {
   COMPLAINT,
   CRI_LOST,
   ERRNO,
   FOLLOWS,
   NO_KUBECONFIG,
-  NO_NETWORK,
-  NO_NODE,
   POD_READY,
   POD_ROW,
   PROMPT,
@@ -21,34 +19,12 @@ import {
   UNDER_WAY,
   UNIT_FAILED,
   VAGUE,
-  WAITING,
 } from './shapes.ts';
-import { RETRYING, WARNING } from './weigh.ts';
-
-/** An error that may be the one that matters. */
-export interface Suspect extends Rating, Origin {
-  text: string;
-  line: number;
-  lastLine: number;
-  /** Every host that printed it. */
-  hosts: string[];
-  /** How many messages had been read when it was last seen. */
-  seen: number;
-  times: number;
-  /** A typed command's output ended in it. */
-  last?: boolean;
-  /** A heading with its detail, where this is one of the two. */
-  whole?: string;
-}
 
 const KEPT = 100;
 const MAX_HOSTS = 1000;
 // A longer message is a dump of data.
 const LONGEST = 4000;
-/** An exit is put down to an error within this many messages before it. */
-const BEFORE_EXIT = 6;
-/** The run went on from an error that is more than this many messages before the last one to say anything. */
-const SURVIVED = 4;
 /** A follow-on error is within this many messages after its cause. */
 const FOLLOW_ON = 10;
 const POD_LOG = /\b(?:kubectl|oc|crictl)\b.{0,100} logs /;
@@ -66,34 +42,6 @@ const sumsUp = (text: string) => SUMMARY.test(text) || (text.includes('level=fat
 
 /** A script's trace goes on from errors that it does not mind, and a person looks into them. */
 const isTyped = (text: string) => PROMPT.test(text) && !text.startsWith('+');
-
-/** A plain warning, such as kubeadm's, is about something else, and a pod's status says less still. */
-const isBeside = ({ seen, host, text }: Suspect, other: Suspect) =>
-  !WARNING.test(text) &&
-  !POD_ROW.test(text) &&
-  host === other.host &&
-  Math.abs(other.seen - seen) <= BEFORE_EXIT;
-
-/** Any error says more than one that follows it and says nothing at all. */
-const isLastWord = (mute: Suspect, { seen, text }: Suspect) =>
-  seen < mute.seen &&
-  mute.seen - seen <= 2 &&
-  !SUMMARY.test(text) &&
-  !UNIT_FAILED.test(text) &&
-  saysNothing(mute.text) &&
-  !saysNothing(text);
-
-/** Whether an error gives the reason that the mute one beside it does not. */
-function isReasonFor(mute: Suspect, other: Suspect): boolean {
-  const { text } = other;
-  if ((other.mute && !isLastWord(mute, other)) || other.gravity === 'remark' || !isBeside(other, mute))
-    return false;
-  // A kubelet says these of any cluster that is down, and a wait says no more than that something is down.
-  if (NO_NODE.test(text) || NO_NETWORK.test(text) || (WAITING.test(text) && tellsOfState(mute.text)))
-    return false;
-  if (ERRNO.test(text) || COMPLAINT.test(text) || givesReason(text) || tellsOfSilence(text)) return true;
-  return isLastWord(mute, other);
-}
 
 const keyOf = (text: string, step = '') => `${step}\n${text.replace(/[\da-f]{12,64}|\d+/g, '')}`;
 
@@ -167,41 +115,12 @@ export class Suspects {
     return this.ranked()[0];
   }
 
-  /** What may name the failure: the prime error, and if that says only that something failed, those near it. */
   leads(): Suspect[] {
-    const [prime, ...rest] = this.ranked();
-    if (!prime) return [];
-    // Every component logs a wait for a peer as it starts, so one by itself shows nothing about that peer.
-    if (prime.gravity === 'waiting' && prime.times === 1 && rest.length === 0 && /^E\d{4} /.test(prime.text))
-      return [];
-    // A warning or a wait is first only in place of an error that gives no reason, which may still name a cause.
-    const [next] = rest;
-    if (prime.score < 2 && next?.mute && next.gravity === 'fatal' && next.score > prime.score)
-      return [prime, next];
-    const mute = prime.mute || (prime.score <= 0 && UNIT_FAILED.test(prime.text));
-    return [prime, ...(mute ? rest.filter((other) => isBeside(other, prime)) : [])];
+    return leadsOf(this.ranked());
   }
 
-  /** Nearest to a cause first. Of equals, the first fatal one that no success follows, or the first wait; else the last. */
   private ranked(): Suspect[] {
-    const place = ({ gravity, line, seen, text }: Suspect) => {
-      if (gravity === 'aside' && WARNING.test(text)) return line - Number.MAX_SAFE_INTEGER;
-      if (gravity !== 'fatal') return gravity === 'waiting' ? -line : seen;
-      return seen < this.course.progress ? seen - Number.MAX_SAFE_INTEGER : -line;
-    };
-    const all = [...this.all.values()];
-    const last = Math.max(...all.map(({ score, seen }) => (score >= 2 ? seen : 0)));
-    const died = Math.max(...all.map((one) => (standsAlone(one) ? one.seen : 0)));
-    const survived = ({ seen, text }: Suspect) =>
-      last - seen > SURVIVED || (died - seen > 1 && RETRYING.test(text));
-    const rank = (one: Suspect) =>
-      one.gravity === 'error' && survived(one) ? Math.min(one.score, 1.5) : one.score;
-    all.sort((a, b) => rank(b) - rank(a) || place(b) - place(a));
-    const [first] = all;
-    if (!first?.mute) return all;
-    // An error that gives no reason yields to one beside it that does, even at a low level.
-    const reason = all.find((other) => other.seen >= this.course.progress && isReasonFor(first, other));
-    return reason ? [reason, ...all.filter((other) => other !== reason)] : all;
+    return rankErrors(this.all.values(), this.course.progress);
   }
 
   private consider(text: string, from: Framed, line: number): void {

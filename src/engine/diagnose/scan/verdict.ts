@@ -12,7 +12,7 @@ import type { Ledger, Sighting } from './ledger.ts';
 import { isBystander, isWeak, outlived, outranked } from './noise.ts';
 import { holds } from './rules.ts';
 import { SUMMARY } from './shapes.ts';
-import type { Suspect } from './suspects.ts';
+import type { Suspect } from './ranking.ts';
 
 export interface Finding extends Diagnosis, Decisive {
   /** The log only suggests this cause. */
