@@ -1,4 +1,4 @@
-import { ADMIN_CONF, LIB, RUN } from '../../../src/access/host/paths.ts';
+import { ADMIN_CONF, CSR_APPROVER, LIB, RUN } from '../../../src/access/host/paths.ts';
 import { sh } from '../../../src/access/host/script.ts';
 import { serviceStep } from '../../../src/access/host/service.ts';
 import { encodedNames } from '../../../src/access/pki/certificates.ts';
@@ -67,7 +67,7 @@ export const APPROVER_SCRIPT = sh`
   [ -z "$good" ] || kubectl certificate approve -- $good`;
 
 export function approverStep(install: Uses<'machine'>, host: Host): Action {
-  const files = timerFiles('slipway-approver', {
+  const files = timerFiles(CSR_APPROVER, {
     description: "Approve kubelets' certificate requests",
     path: APPROVER,
     script: sh`${[sh`export KUBECONFIG=${ADMIN_CONF} KUBECACHEDIR=${RUN}/kubectl`, APPROVER_SCRIPT]}`,
@@ -77,7 +77,7 @@ export function approverStep(install: Uses<'machine'>, host: Host): Action {
   });
   return serviceStep(install.machine(host), {
     title: 'Run the CSR approver',
-    unit: 'slipway-approver.timer',
+    unit: `${CSR_APPROVER}.timer`,
     files,
     reloadedLater: true,
   });

@@ -1,6 +1,6 @@
 import { soon } from '../../../src/access/host/boot.ts';
 import { scriptStep } from '../../../src/access/host/machine.ts';
-import { TIMERS } from '../../../src/access/host/paths.ts';
+import { CSR_APPROVER, TIMERS } from '../../../src/access/host/paths.ts';
 import { runtimeOf } from '../../../src/access/host/runtime.ts';
 import { sh } from '../../../src/access/host/script.ts';
 import type { Switches } from '../../../src/cluster/power.ts';
@@ -38,7 +38,7 @@ export interface StopOrder {
   powerOff?: boolean;
 }
 
-const TIMER_UNITS = [...Object.values(TIMERS), 'slipway-approver', RECLAIMER].map((name) => `${name}.timer`);
+const TIMER_UNITS = [...Object.values(TIMERS), CSR_APPROVER, RECLAIMER].map((name) => `${name}.timer`);
 
 function podsStep(install: Install, host: Host): Action {
   const facts = install.survey.facts(host);

@@ -22,6 +22,7 @@ export const NTP_FILES = {
   timesyncd: '/etc/systemd/timesyncd.conf.d/slipway.conf',
 };
 export const TIMERS = { renew: 'slipway-renew', snapshot: 'slipway-snapshot' };
+export const CSR_APPROVER = 'slipway-approver';
 export const SNAPSHOTS = `${STATE}/snapshots`;
 export const KEEPALIVED = 'slipway-keepalived';
 

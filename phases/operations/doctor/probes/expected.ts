@@ -2,6 +2,7 @@
 import {
   ADMIN_CONF,
   CA_FILE,
+  CSR_APPROVER,
   ETC,
   ETCD_ETC,
   KEEPALIVED,
@@ -82,7 +83,7 @@ export function ownParts(model: Model, host: Host, otherContainerd: boolean): Pa
       unit: 'slipway-routes',
       spare: true,
     })),
-    ...when<Part>(master, () => ({ name: 'the CSR approver', unit: 'slipway-approver.timer', spare: true })),
+    ...when<Part>(master, () => ({ name: 'the CSR approver', unit: `${CSR_APPROVER}.timer`, spare: true })),
   ];
 }
 
