@@ -123,10 +123,13 @@ export function Review({ state, width, rows }: ScreenProps) {
   const notes = changes.length > 0 ? outcomeNotes(state) : notesOf(state, free);
   const noteRows = linesOf(notes, width).length;
   // What is being agreed to is never cut: first the blank line goes, and then the menu scrolls.
-  const lack = row === 'finish' && sound && changes.length === 0 ? noteRows - free : 0;
+  const agreeing = row === 'finish' && sound;
+  const lack = agreeing ? noteRows - free : 0;
   const menuRows = Math.min(rows, Math.max(3, items.length - Math.max(0, lack - 1)));
   const left = rows - menuRows - (lack > 0 ? 0 : 1);
-  const changeRows = Math.min(changes.length, Math.max(2, left - linesOf(warningsOf(state), width).length));
+  // There the diff takes only the rows that are left, since the question about replacing the file shows it again.
+  const room = agreeing ? left - noteRows : Math.max(2, left - linesOf(warningsOf(state), width).length);
+  const changeRows = room < 2 ? 0 : Math.min(changes.length, room);
   const gap = changeRows > 0 && left > changeRows + noteRows ? [GAP] : [];
   // A tall terminal has room for the drawing all the time.
   const drawn =

@@ -111,6 +111,7 @@ describe('starting from cluster.yaml', () => {
     session.type(up);
     pressEnterUntil(session, 'review');
     expect(session.screen()).toMatch(/\n - security:\n - {3}profile: cis\n/);
+    expect(session.screen()).toMatch(/turns\s+off\s+swap[^]*firewall\s+settings\./);
     session.type(enter);
     expect(session.screen()).toMatch(/Replace what[^]*- {3}profile: cis/);
   });
