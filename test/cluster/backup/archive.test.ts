@@ -5,7 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { Header } from 'tar';
 import { describe, expect, it } from 'vitest';
-import { KEY_FILES } from '../../../src/access/pki/keys.ts';
+import { filesOf } from '../../../src/access/pki/keys.ts';
 import { InputError } from '../../../src/base/errors.ts';
 import { misfitsOf } from '../../../src/cluster/backup/fit.ts';
 import { readBackup } from '../../../src/cluster/backup/read.ts';
@@ -33,7 +33,7 @@ async function made({ passphrase = undefined, snapshot = SNAPSHOT, more = {} } =
   const contents = [
     { path: 'snapshot.db', from },
     { path: 'cluster.yaml', text: CONFIG },
-    ...KEY_FILES.map((name) => ({ path: `pki/${name}`, text: keys[name] })),
+    ...filesOf(keys).map(({ name, text }) => ({ path: `pki/${name}`, text })),
   ];
   await writeBackup(file, { facts: { ...facts, ...more }, contents, passphrase, scratch: dir });
   return { dir, file, read: (secret = passphrase) => readBackup(file, dir, async () => secret) };
