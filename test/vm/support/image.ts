@@ -21,8 +21,9 @@ const INSTALLED = [
   'linux-image-cloud-amd64,systemd,systemd-sysv,systemd-resolved,libpam-systemd,udev,dbus,kmod,apparmor',
   'openssh-server,sudo,iproute2,procps,ufw,firewalld,network-manager,dnf,rpm,createrepo-c',
 ];
-const SERVED =
-  'haproxy ethtool openssl systemd-timesyncd chrony nfs-common nfs-ganesha nfs-ganesha-vfs mmdebstrap';
+const SERVED = 'haproxy ethtool openssl nfs-common nfs-ganesha nfs-ganesha-vfs mmdebstrap';
+/** apt will not fetch these together. */
+const RIVALS = 'systemd-timesyncd chrony';
 
 const RECIPE = [
   '--mode=root',
@@ -33,7 +34,7 @@ const RECIPE = [
   '--dpkgopt=path-exclude=/usr/share/doc/*',
   '--dpkgopt=path-exclude=/usr/share/man/*',
   '--dpkgopt=path-exclude=/usr/share/locale/*',
-  `--customize-hook=packages='${SERVED}'\n${FILL_REPOSITORY}`,
+  `--customize-hook=packages='${SERVED}' rivals='${RIVALS}'\n${FILL_REPOSITORY}`,
   `--customize-hook=${script('finish-image.sh')}`,
   `--customize-hook=chroot "$1" ${shellCommand(['sh', '-c', script('make-rpms.sh')])}`,
   'trixie',
