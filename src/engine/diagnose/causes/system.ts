@@ -174,7 +174,7 @@ export const system = {
   'host-dir-unusable': {
     kind: 'permanent',
     message:
-      'Programs cannot be written to or run from a folder that the install uses: it is read-only or noexec.',
+      'A folder that the install uses is read-only or noexec, or cannot hold the layers of containers.',
     fix: "On {host|the host}, find the mount with `findmnt -T {path|PATH}`. Remount it writable and without noexec, and correct /etc/fstab. If it turned read-only by itself, look in `sudo dmesg` for disk errors first. If its options are right, check the file's own mode and SELinux label.",
     clues: [
       /read-only file system: b?'(?<path>\/[\w./@+-]{1,200})'/,
