@@ -86,7 +86,6 @@ export async function refusals(lab) {
     ['stop --yes', /addresses are swapped/, swapped],
     ['start --yes', id, newId],
     ['start --yes', /addresses are swapped/, swapped],
-    ['doctor', id, newId],
     ['check', id, newId, noKeys],
     ['plan', id, noId, noKeys],
     ['init', /./],
@@ -104,7 +103,9 @@ export async function refusals(lab) {
   ];
   // These change nothing, or only pass on what the operator says. `lab down` asks only on a terminal.
   const exempt =
-    'validate,status,inventory,replay,explain,completion,certs list,ssh,kubectl,tunnel,lab down'.split(',');
+    'validate,status,doctor,inventory,replay,explain,completion,certs list,ssh,kubectl,tunnel,lab down'.split(
+      ',',
+    );
   const names = COMMANDS.map(({ group, usage }) => [group, usage.split(' ')[0]].filter(Boolean).join(' '));
   expect(
     names.filter(

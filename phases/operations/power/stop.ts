@@ -21,6 +21,7 @@ import {
 } from '../../phase.ts';
 import { haltPods } from '../../steps/halt.ts';
 import { installedStep } from '../../steps/installed.ts';
+import { misaddressed, otherOwner } from '../../steps/ownership.ts';
 
 declare module '../../ids.ts' {
   interface OtherPhases {
@@ -81,7 +82,11 @@ function powerStep(install: Install, host: Host, switches?: Switches): Action {
 export function stopPhases({ switches, off, powerOff }: StopOrder): Phase[] {
   const ours = new Set<string>();
   const isOff = (_: Install, { name }: Host) => off.includes(name);
-  const common = { moot: (_: Install, { name }: Host) => !ours.has(name) };
+  // These answered as another cluster's host, or as another host of this one.
+  const mistaken: Host[] = [];
+  const isSpared = (install: Install, host: Host) =>
+    install.locks.refusals.size > 0 || mistaken.some(({ name, critical }) => critical || name === host.name);
+  const common = { moot: (install: Install, host: Host) => !ours.has(host.name) || isSpared(install, host) };
   const workers = (model: Model) => model.nodes.filter((node) => !has(node, 'master'));
   const check: HostPhase = {
     id: 'check',
@@ -91,6 +96,9 @@ export function stopPhases({ switches, off, powerOff }: StopOrder): Phase[] {
     hosts: (model) => model.hosts,
     needs: (model) => after('init', model.hosts),
     moot: (install, host) => !install.survey.reached(host),
+    onStart(install, host) {
+      if (misaddressed(install, host) ?? otherOwner(install, host)) mistaken.push(host);
+    },
     steps: (install, host) => [
       installedStep(install, host),
       inspection('Check that no other run is at work', () => {
@@ -140,9 +148,9 @@ export function stopPhases({ switches, off, powerOff }: StopOrder): Phase[] {
         ),
       ),
     ],
-    // A machine of ours that does not answer is switched off too, unless another run has the cluster.
+    // A machine of ours that does not answer is switched off too.
     moot: (install, host) =>
-      switches ? isOff(install, host) || install.locks.refusals.size > 0 : !ours.has(host.name),
+      isSpared(install, host) || (switches ? isOff(install, host) : !ours.has(host.name)),
     steps(install, host) {
       const sync = inspection('Write the caches to disk', (context) =>
         install.machine(host).run(context, sh`sync`),

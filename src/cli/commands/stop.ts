@@ -1,6 +1,5 @@
 import { stopPhases } from '../../../phases/operations/power/stop.ts';
-import { loadConfig } from '../../cluster/folder/load.ts';
-import { locate } from '../../cluster/locate.ts';
+import { loadCluster } from '../../cluster/locate.ts';
 import { hostsThatAre, switchesOf } from '../../cluster/power.ts';
 import { confirm } from '../shared/confirm.ts';
 import { exitCodeOf, runJob } from '../shared/run.ts';
@@ -9,7 +8,7 @@ import type { CommonOptions, Previewed } from '../terminal/options.ts';
 
 export async function run(options: CommonOptions & Previewed & { powerOff?: boolean }): Promise<number> {
   const { powerOff, dryRun: dry } = options;
-  const { config } = await locate(await loadConfig(options.dir), options.dir);
+  const config = await loadCluster(options.dir);
   const switches = await switchesOf(config, options.dir);
   const off = await hostsThatAre(config, switches, 'off', 'missing');
   const machines = switches

@@ -70,6 +70,13 @@ test('plan stops at the machines that do not exist yet, and ssh says that there 
   expect(cloud.gate.writes).toBe(0);
 });
 
+test('stop does not call a cluster stopped whose machines it cannot find', async () => {
+  const { command } = await onDisk('unfound');
+  const { exitCode, stdout, stderr } = await command('stop', '--yes');
+  expect([exitCode, stdout]).toEqual([1, '']);
+  expect(stderr).toContain('no machine in us-ord');
+});
+
 test('the home screen plans a larger pool, and Esc leaves the file and the account alone', async () => {
   const { dir } = await onDisk('grown');
   await writeFile(join(dir, 'kubeconfig'), '');
