@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
+import { approverOf } from '../../phases/install/join/csrs.ts';
 import { allowance, APPROVER_SCRIPT, joinerGroup } from '../../phases/install/master/approver.ts';
 import { scratch } from '../support/cli.ts';
 import { lacks } from '../support/needs.ts';
@@ -72,4 +73,14 @@ describe.skipIf(lacks('openssl'))('the approver', () => {
       await execa('sh', ['-c', APPROVER_SCRIPT.text], { env: { PATH: `${dir}:${process.env.PATH}` } }),
     ).toMatchObject({ exitCode: 0, stdout: '' });
   });
+});
+
+it.each([
+  ['worker-1', { conditions: [{ type: 'Approved' }] }, /kube-controller-manager has not signed/],
+  ['worker-1', { conditions: [{ type: 'Approved' }], certificate: 'LS0t' }, /no CSR/],
+  ['worker-1', { conditions: [{ type: 'Denied' }] }, /no CSR/],
+  ['worker-2', { conditions: [{ type: 'Approved' }] }, /no CSR/],
+])('tells worker-1 what it waits for, when the CSR of %s is %j', async (node, status, reason) => {
+  const list = async () => [{ spec: { username: `system:node:${node}` }, status }];
+  expect(await approverOf({ api: () => ({ list }) })({}, { nodeName: 'worker-1' })).toMatch(reason);
 });

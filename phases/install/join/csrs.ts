@@ -9,6 +9,9 @@ const REQUESTS = ref('CertificateSigningRequest', undefined, undefined, 'certifi
 /** How the approver's kubectl words an API server that is away or overloaded. */
 const API_TROUBLE = /^Unable to connect to the server: (?!tls|x509)|^Error from server.*etcdserver: /m;
 
+const isUnsigned = ({ status }: SigningRequest) =>
+  !status.certificate && status.conditions?.every(({ type }) => type === 'Approved');
+
 /** Runs the control plane's own approver if the node is waiting for it, and says where things stand. */
 export type Approve = (context: StepContext, host: Host) => Promise<string>;
 
@@ -19,8 +22,12 @@ export function approverOf(install: Uses<'api' | 'machine' | 'model'>): Approve 
   return async (context, host) => {
     const own = ({ spec }: SigningRequest) =>
       spec.username === `system:node:${host.nodeName}` || spec.groups?.includes(joinerGroup(host.nodeName));
-    const pending = (await list(context)).filter((csr) => own(csr) && !csr.status.conditions?.length);
-    if (pending.length === 0) return 'no CSR of its kubelet is pending';
+    const requests = (await list(context)).filter(own);
+    const pending = requests.filter(({ status }) => !status.conditions?.length);
+    if (pending.length === 0)
+      return requests.some(isUnsigned)
+        ? 'its CSR is approved, but kube-controller-manager has not signed it yet'
+        : 'no CSR of its kubelet is pending';
     running ??= install
       .machine(install.model.leader)
       .read({ signal: context.signal }, sh`${APPROVER}`)

@@ -69,7 +69,7 @@ export interface ConfigMap extends KubeObject {
 
 export interface SigningRequest extends KubeObject {
   spec: { username: string; groups?: string[] };
-  status: { conditions?: Condition[] };
+  status: { conditions?: Condition[]; certificate?: string };
 }
 
 export const SYSTEM = 'kube-system';
