@@ -31,10 +31,17 @@ async function storeWithStandIn() {
       await cp(join(tree, 'usr/bin/busybox'), join(job.scratch, 'busybox'));
       const members = [
         { path: 'busybox', from: join(job.scratch, 'busybox') },
+        // Preflight knows the port's holder by the name of its binary.
+        { path: 'kube-router', from: join(job.scratch, 'busybox') },
         { path: 'healthz', mode: 0o644, text: 'ok' },
       ];
       const run = {
-        Entrypoint: ['/busybox', 'sh', '-c', `exec /busybox httpd -f -p 127.0.0.1:${PORTS.policyHealth}`],
+        Entrypoint: [
+          '/busybox',
+          'sh',
+          '-c',
+          `exec -a httpd /kube-router -f -p 127.0.0.1:${PORTS.policyHealth}`,
+        ],
       };
       const parts = await assembleImage({ name: 'kube-router', arch: 'amd64', members, run }, job);
       return packImage(imageRef('kube-router', release), 'amd64', { version: '0', ...parts }, job);
