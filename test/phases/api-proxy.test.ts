@@ -35,7 +35,7 @@ async function proxyFor(count, network) {
   const [dir, port] = [await scratch(), await freePort()];
   const [file, caFile] = [join(dir, 'haproxy.cfg'), join(dir, 'ca.crt')];
   await writeFile(caFile, ca);
-  const config = haproxyConfig(`127.0.0.1:${port}`, masters, 'm1', caFile);
+  const config = haproxyConfig(`127.0.0.1:${port}`, masters, caFile);
   await writeFile(file, config.replace(/^ +(user|group) haproxy\n/gm, ''));
   const haproxy = execa(findProgram('haproxy'), ['-db', '-f', file], { reject: false });
   onTestFinished(async () => void (haproxy.kill('SIGKILL'), await haproxy));
@@ -85,11 +85,12 @@ describe.skipIf(lacks('haproxy'))('the API proxy', () => {
     expect(await answering()).toEqual(['m1', 'm2']);
   });
 
-  it('cuts nothing when there is no other to turn to', async () => {
+  it('cuts nothing when there is no other to turn to, and holds no new caller for a dead server', async () => {
     const { masters, answering, cut } = await proxyFor(1, 3);
     masters[0].failing = ['/readyz', '/livez'];
-    await sleep(22_000);
-    expect(await answering()).toEqual(['m1']);
+    await expect.poll(() => answering().catch(({ code }) => code)).toBe('ECONNRESET');
+    masters[0].failing = [];
+    await expect.poll(answering).toEqual(['m1']);
     expect(cut()).toEqual([]);
   });
 });

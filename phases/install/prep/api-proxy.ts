@@ -57,7 +57,7 @@ export function haproxyStep(
     SuccessExitStatus: 143,
   };
   const files = [
-    { path, content: haproxyConfig(bind, masters, bind === LOCAL_API ? host.name : undefined) + more },
+    { path, content: haproxyConfig(bind, masters) + more },
     daemonUnit(unit, description, service),
   ];
   const cas = bothCas(install.keys);

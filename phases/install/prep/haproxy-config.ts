@@ -29,16 +29,14 @@ function steering(masters: Master[]): string[] {
  * TCP passes through untouched, to a master that shows the cluster's certificate. Readiness only steers new
  * connections: a busy API server is often unready for a moment, and its clients would all list everything again.
  * Connections are cut when a master's host falls silent or its API server stays dead, and there is another to turn to.
+ * With none alive, a connection ends at once: a kubelet starts no static pod until its calls have failed eleven times.
  */
-export function haproxyConfig(bind: string, masters: Master[], ownName?: string, caFile = CA_FILE): string {
+export function haproxyConfig(bind: string, masters: Master[], caFile = CA_FILE): string {
   const several = masters.length > 1;
   const cutting = several ? ['tcp-ut 2s', 'on-marked-down shutdown-sessions'] : [];
-  const own = masters.find(({ name }) => name === ownName);
   const api = [
     ...(several ? steering(masters) : []),
     ...masters.map((master) => server(master, 'check inter 10s fastinter 3s fall 4', ...cutting)),
-    // A master's kubelet starts before any API server, and backs off for longer after each refusal.
-    ...(own ? [server({ ...own, name: 'slipway:starting' }, 'backup')] : []),
   ];
   const ready = `
 backend ready
