@@ -2,12 +2,12 @@ import { ETCD_MEMBER } from '../../src/access/host/facts.ts';
 import { KUBELET_CONF } from '../../src/access/host/paths.ts';
 import { Fault } from '../../src/base/errors.ts';
 import { inspection, when, type Action, type Host, type Install } from '../phase.ts';
-import { misaddressed, otherOwner } from './ownership.ts';
+import { wrongHost } from './ownership.ts';
 
 /** For work on a cluster that is there: a host that has only been added to cluster.yaml takes an install. */
 export const installedStep = (install: Install, host: Host): Action =>
   inspection('Check that it is installed', () => {
-    const fault = misaddressed(install, host) ?? otherOwner(install, host);
+    const fault = wrongHost(install, host);
     if (fault) throw fault;
     const traces = [
       ...when(host.node, () => KUBELET_CONF),

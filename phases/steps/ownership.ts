@@ -101,3 +101,7 @@ export function misaddressed(
     },
   );
 }
+
+/** Why the machine that answered is not this host of this cluster. */
+export const wrongHost = (install: Install, host: Host): Fault | undefined =>
+  misaddressed(install, host) ?? otherOwner(install, host);

@@ -21,7 +21,7 @@ import {
 } from '../../phase.ts';
 import { haltPods } from '../../steps/halt.ts';
 import { installedStep } from '../../steps/installed.ts';
-import { misaddressed, otherOwner } from '../../steps/ownership.ts';
+import { wrongHost } from '../../steps/ownership.ts';
 
 declare module '../../ids.ts' {
   interface OtherPhases {
@@ -97,7 +97,7 @@ export function stopPhases({ switches, off, powerOff }: StopOrder): Phase[] {
     needs: (model) => after('init', model.hosts),
     moot: (install, host) => !install.survey.reached(host),
     onStart(install, host) {
-      if (misaddressed(install, host) ?? otherOwner(install, host)) mistaken.push(host);
+      if (wrongHost(install, host)) mistaken.push(host);
     },
     steps: (install, host) => [
       installedStep(install, host),
