@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { Header, Pack, ReadEntry } from 'tar';
-import { ADMIN_CONF, MARKER } from '../access/host/paths.ts';
+import { ADMIN_CONF, CSR_APPROVER, MARKER } from '../access/host/paths.ts';
 import { sh, type Script } from '../access/host/script.ts';
 import { readKeyFiles, wholeKeys } from '../access/pki/keys.ts';
 import { messageOf } from '../base/errors.ts';
@@ -23,7 +23,7 @@ const UNITS = [
   'slipway-keepalived',
   'slipway-network',
   'slipway-routes',
-  'slipway-approver',
+  CSR_APPROVER,
   'slipway-reclaimer',
   'slipway-renew',
   'slipway-snapshot',
