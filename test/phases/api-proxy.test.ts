@@ -25,7 +25,7 @@ async function apiServer(name, address) {
   });
   await once(server.listen(6443, address), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
-  return master;
+  return Object.assign(master, { server });
 }
 
 /** Real HAProxy before this many API servers, with a watch open on each. */
@@ -85,11 +85,23 @@ describe.skipIf(lacks('haproxy'))('the API proxy', () => {
     expect(await answering()).toEqual(['m1', 'm2']);
   });
 
-  it('cuts nothing when there is no other to turn to, and holds no new caller for a dead server', async () => {
+  it('keeps to a lone API server that fails its checks', async () => {
     const { masters, answering, cut } = await proxyFor(1, 3);
     masters[0].failing = ['/readyz', '/livez'];
+    let checks = 0;
+    masters[0].server.on('request', ({ url }) => (checks += Number(url === '/livez')));
+    // Four failures would mark it down, and the fifth check comes after that.
+    await expect.poll(() => checks, { timeout: 70_000 }).toBeGreaterThan(4);
+    expect(await answering()).toEqual(['m1']);
+    expect(cut()).toEqual([]);
+  });
+
+  it('ends a new connection while no API server listens, and cuts no open one', async () => {
+    const { masters, answering, cut } = await proxyFor(1, 4);
+    const [{ server, address }] = masters;
+    server.close();
     await expect.poll(() => answering().catch(({ code }) => code)).toBe('ECONNRESET');
-    masters[0].failing = [];
+    server.listen(6443, address);
     await expect.poll(answering).toEqual(['m1']);
     expect(cut()).toEqual([]);
   });

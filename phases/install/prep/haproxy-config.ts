@@ -29,13 +29,14 @@ function steering(masters: Master[]): string[] {
  * TCP passes through untouched, to a master that shows the cluster's certificate. Readiness only steers new
  * connections: a busy API server is often unready for a moment, and its clients would all list everything again.
  * Connections are cut when a master's host falls silent or its API server stays dead, and there is another to turn to.
+ * A lone one is alive while it answers at all, since its own error tells a caller more than a closed connection.
  * With none alive, a connection ends at once: a kubelet starts no static pod until its calls have failed eleven times.
  */
 export function haproxyConfig(bind: string, masters: Master[], caFile = CA_FILE): string {
   const several = masters.length > 1;
   const cutting = several ? ['tcp-ut 2s', 'on-marked-down shutdown-sessions'] : [];
   const api = [
-    ...(several ? steering(masters) : []),
+    ...(several ? steering(masters) : ['  http-check expect status 200-599']),
     ...masters.map((master) => server(master, 'check inter 10s fastinter 3s fall 4', ...cutting)),
   ];
   const ready = `
