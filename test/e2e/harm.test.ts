@@ -2,6 +2,8 @@ import { cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, expect, it } from 'vitest';
+import { loadConfig } from '../../src/cluster/folder/load.ts';
+import { editConfig } from '../../src/spec/file/edit.ts';
 import { asRoot, census, differences } from '../support/census.ts';
 import { scratch, slipway } from '../support/cli.ts';
 import {
@@ -74,6 +76,20 @@ describe('hosts that hold what is not ours', () => {
     await refusals(lab);
     const after = await everywhere({ alive: true });
     expect(before.flatMap((lines, at) => differences(lines, after[at]))).toEqual([]);
+  });
+
+  it('stops the rest, and leaves running two workers whose addresses are swapped', async () => {
+    const file = join(lab.dir, 'cluster.yaml');
+    const [text, { hosts }] = await Promise.all([readFile(file, 'utf8'), loadConfig(lab.dir)]);
+    await editConfig(lab.dir, { 'hosts.1.address': hosts[2].address, 'hosts.2.address': hosts[1].address });
+    const run = await runJson(lab, ['stop']);
+    await writeFile(file, text);
+    expect(run.exitCode).toBe(1);
+    expect(run.summary.failures.flatMap((failure) => failure.hosts).sort()).toEqual(HOSTS.slice(1));
+    for (const host of HOSTS.slice(1))
+      expect(await asRoot(lab, host, 'systemctl is-active kubelet')).toBe('active');
+    await expect(asRoot(lab, 'master-1', 'true')).rejects.toThrow();
+    await succeed(lab, 'start');
   });
 
   it('stops a run that was paused until another had taken its lock', async () => {
