@@ -78,20 +78,6 @@ describe('hosts that hold what is not ours', () => {
     expect(before.flatMap((lines, at) => differences(lines, after[at]))).toEqual([]);
   });
 
-  it('stops the rest, and leaves running two workers whose addresses are swapped', async () => {
-    const file = join(lab.dir, 'cluster.yaml');
-    const [text, { hosts }] = await Promise.all([readFile(file, 'utf8'), loadConfig(lab.dir)]);
-    await editConfig(lab.dir, { 'hosts.1.address': hosts[2].address, 'hosts.2.address': hosts[1].address });
-    const run = await runJson(lab, ['stop']);
-    await writeFile(file, text);
-    expect(run.exitCode).toBe(1);
-    expect(run.summary.failures.flatMap((failure) => failure.hosts).sort()).toEqual(HOSTS.slice(1));
-    for (const host of HOSTS.slice(1))
-      expect(await asRoot(lab, host, 'systemctl is-active kubelet')).toBe('active');
-    await expect(asRoot(lab, 'master-1', 'true')).rejects.toThrow();
-    await succeed(lab, 'start');
-  });
-
   it('stops a run that was paused until another had taken its lock', async () => {
     const copy = await scratch();
     for (const part of ['cluster.yaml', 'pki', 'lab/id_ed25519', 'lab/known_hosts'])
@@ -175,5 +161,21 @@ describe('hosts that hold what is not ours', () => {
     );
     await succeed(lab, 'uninstall');
     expect(await changes()).toEqual([]);
+  });
+
+  // It comes last, since the boot gives their processes other ids than in the census.
+  it('stops the rest, and leaves running two workers whose addresses are swapped', async () => {
+    await succeed(lab, 'install');
+    const file = join(lab.dir, 'cluster.yaml');
+    const [text, { hosts }] = await Promise.all([readFile(file, 'utf8'), loadConfig(lab.dir)]);
+    await editConfig(lab.dir, { 'hosts.1.address': hosts[2].address, 'hosts.2.address': hosts[1].address });
+    const run = await runJson(lab, ['stop']);
+    await writeFile(file, text);
+    expect(run.exitCode).toBe(1);
+    expect(run.summary.failures.flatMap((failure) => failure.hosts).sort()).toEqual(HOSTS.slice(1));
+    for (const host of HOSTS.slice(1))
+      expect(await asRoot(lab, host, 'systemctl is-active kubelet')).toBe('active');
+    await expect(asRoot(lab, 'master-1', 'true')).rejects.toThrow();
+    await succeed(lab, 'start');
   });
 });
